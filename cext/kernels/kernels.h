@@ -1,0 +1,58 @@
+/* The vector kernels. A bitmap holds one bit per example, is aligned to 64 bytes and is a whole number of
+ * blocks long. Every kernel returns exactly the same integers. */
+#ifndef GABIL_KERNELS_H
+#define GABIL_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define BLOCK_WORDS 8
+
+/* A compiled rule is a run of ops, each a count or an address:
+ *
+ *     n_required  n_rejected  n_unions  n_lookups
+ *     required bitmaps...  rejected bitmaps...
+ *     per union:   n  bitmaps...                         (an example must be in one of them)
+ *     per lookup:  codes  n_features  genes  first_gene  (a feature with too many values for bitmaps)
+ *
+ * A compiled hypothesis groups neighbouring rules of one label into runs:
+ *
+ *     n_runs  default_label   per run:  label  n_rules  rules...
+ */
+typedef intptr_t op_t;
+
+typedef struct {
+    const uint64_t *classes;      /* one bitmap per class, `pitch` words apart */
+    const uint64_t *planes;       /* a row weighs the sum of the `plane_weights` of the planes that hold it */
+    const int64_t *plane_weights;
+    ptrdiff_t n_classes;
+    ptrdiff_t n_planes;           /* 0 when every row weighs 1 */
+    ptrdiff_t n_words;
+    ptrdiff_t pitch;
+} Targets;
+
+typedef struct {
+    const char *name;
+    /* out = the rows of `within` that the rule matches. */
+    void (*cover)(const op_t *rule, const uint64_t *within, uint64_t *out, ptrdiff_t n_words);
+    /* Adds the weight of the rows of `within` to out[h][true][predicted] if `confusion`, else that of the
+     * rightly predicted ones to out[h]. */
+    void (*score)(const op_t *hypotheses, ptrdiff_t n_hypotheses, const Targets *targets,
+                  const uint64_t *within, int confusion, int64_t *out);
+    /* Rows predicted rightly in a table of one block, straight from the genes. rejected[b][v] is the block
+     * of rows that a rule rejects when byte b of its genes is v. */
+    int64_t (*score_block)(const uint64_t *rules, ptrdiff_t n_rules, ptrdiff_t stride, ptrdiff_t default_label,
+                           const uint64_t *rejected, ptrdiff_t n_bytes, const Targets *targets);
+    /* out[c] += weight * |bitmap c & rows|, reading every `step`-th block. */
+    void (*tally)(const uint64_t *bitmaps, ptrdiff_t n_bitmaps, ptrdiff_t pitch, const uint64_t *rows,
+                  ptrdiff_t n_words, ptrdiff_t step, int64_t weight, int64_t *out);
+    /* |a & b| */
+    int64_t (*count)(const uint64_t *a, const uint64_t *b, ptrdiff_t n_words);
+    /* out = a where `mask` is set, b elsewhere. `out` may be any of the inputs. */
+    void (*blend)(uint64_t *out, const uint64_t *mask, const uint64_t *a, const uint64_t *b, ptrdiff_t n_words);
+} Kernel;
+
+/* The kernels that this CPU can run, slowest first; NULL past the last. */
+const Kernel *supported_kernel(int index);
+
+#endif

@@ -1,0 +1,41 @@
+"""Builds the native modules; everything else is declared in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("cext/kernels")
+HEADERS = [str(path) for folder in (KERNELS, Path("src/gabil/include")) for path in folder.glob("*.h")]
+# Fused multiply-adds would let the CPU change a rounding, and with it the rules that a seed gives.
+FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", *([] if "CFLAGS" in os.environ else ["-g0"])]
+
+
+def extension(source: Path) -> Extension:
+    kernels = sorted(map(str, KERNELS.glob("*.c"))) if source.stem == "table" else []
+    return Extension(
+        f"gabil._native.{source.stem}",
+        [str(source), *kernels],
+        include_dirs=[str(KERNELS), "src/gabil/include"],
+        depends=HEADERS,
+        extra_compile_args=FLAGS,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("cext/gabil/_native").glob("*.pyx"))],
+        include_path=["cext", "src"],
+        build_dir="build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

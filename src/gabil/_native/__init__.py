@@ -1,0 +1,1 @@
+"""The compiled core. Private: its bit layout and its signatures may change in any release."""
