@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from gabil._columns import Categories, Column, Frame, as_categories, concatenate, is_pandas, read_column
 from gabil._limits import MAX_CLASSES, check_limit
-from gabil._values import Value, in_order
+from gabil._values import Value, in_order, plain
 
 
 @dataclass(slots=True)
@@ -61,6 +61,13 @@ def read_labels(y: Any, n_rows: int | None = None) -> Categories:
     return labels
 
 
+def read_label(label: Any) -> Value:
+    value = plain(label, "a label")
+    if value is None or isinstance(value, float):
+        raise ValueError(f"a label is a string, a boolean or a whole number, not {label!r}")
+    return value
+
+
 def merge_classes(*groups: Iterable[Any]) -> list[Value]:
     classes = in_order({label for group in groups for label in group})
     check_limit(len(classes), MAX_CLASSES, "classes")
@@ -70,7 +77,8 @@ def merge_classes(*groups: Iterable[Any]) -> list[Value]:
 
 
 def label_array(classes: Sequence[Value]) -> np.ndarray:
-    return np.array(classes, object if isinstance(classes[0], str) else None)
+    exact = not isinstance(classes[0], str) and all(-(2**63) <= int(label) < 2**63 for label in classes)
+    return np.array(classes, None if exact else object)
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

@@ -98,7 +98,9 @@ def _read_objects(objects: np.ndarray, where: str) -> Column:
     try:
         codes, found = factorize_objects(objects)
     except TypeError as error:
-        raise TypeError(f"{where} holds an {error}; convert it to a string, a boolean or a number") from None
+        raise TypeError(
+            f"{where} holds an {error}; each cell of the argument must be a string, a boolean or a number"
+        ) from None
     values = [value if type(value) is str else plain(value, where) for value in found]
     if any(map(is_number, values)) and all(value is None or is_number(value) for value in values):
         exact = all(type(value) is int and abs(value) < 2**63 for value in values)

@@ -34,6 +34,11 @@ class Part:
     weights: np.ndarray | None = None
     # In a stream, the cells that codes cannot restore: those of numeric and identifier columns.
     cells: dict[int, list[Column]] = field(default_factory=dict)
+    unit: float = 1.0  # the table's weight of a row that counts once
+
+    def repeats(self) -> np.ndarray | None:
+        """Row weights as repeat counts: scaled up if they total less than the rows."""
+        return None if self.weights is None else self.weights / min(1.0, self.weights.mean())
 
     def append(self, batch: Batch, codes: list, labels: np.ndarray, spread: Callable) -> None:
         if self.weights is not None or batch.weights is not None:
@@ -74,12 +79,15 @@ class Examples:
         self.classes: list[Value] = []
         self.n_binned = 0
         self.class_weights: np.ndarray | None = None
-        self.unit = 1.0
         self.schema: Schema
 
     @property
     def table(self) -> Table:
         return self.parts[0].table
+
+    @property
+    def unit(self) -> float:
+        return self.parts[0].unit
 
     def add(self, batches: list[Batch], classes: list[Value], target: float = 0, spread: Callable = map) -> None:
         """Adds one batch to each part, or raises and changes nothing.
@@ -97,7 +105,7 @@ class Examples:
                 batches = [batch[:0] for batch in batches]
         if self.parts:
             for feature, *columns in zip(self.schema.features, *(batch.columns for batch in batches), strict=True):
-                if isinstance(feature, Numeric) and self._has_numbers(feature):
+                if isinstance(feature, Numeric):
                     for column in columns:
                         as_numbers(column, feature.name)
             stored = [part.unpack(self.schema, self.classes) for part in self.parts]
@@ -106,9 +114,6 @@ class Examples:
 
     def _rebins(self) -> bool:
         return any(part.cells for part in self.parts)
-
-    def _has_numbers(self, feature: Numeric) -> bool:
-        return feature.n_bins > 0
 
     def _bins_are_due(self, n_new: int) -> bool:
         return self._rebins() and self.table.n_rows + n_new >= 2 * self.n_binned
@@ -186,18 +191,15 @@ class Examples:
             np.divide(totals.sum(), np.count_nonzero(totals) * totals, out=self.class_weights, where=totals > 0)
         elif isinstance(class_weight, Mapping):
             self.class_weights = np.array([class_weight.get(label) or 1 for label in self.classes], float)
-        for part in reversed(self.parts):
+        for part in self.parts:
             if part.table.n_rows and not (unchanged and part.weights is None):
-                weights = np.ones(part.table.n_rows) if part.weights is None else self.repeats(part)
+                weights = part.repeats()
+                if weights is None:
+                    weights = np.ones(part.table.n_rows)
                 if self.class_weights is not None:
                     weights = weights * self.class_weights[part.table.get_labels()]
-                weights, self.unit = whole_weights(weights)
+                weights, part.unit = whole_weights(weights)
                 part.table.set_weights(weights)
-
-    @staticmethod
-    def repeats(part: Part) -> np.ndarray | None:
-        """Row weights as repeat counts: scaled up if they total less than the rows."""
-        return None if part.weights is None else part.weights / min(1.0, part.weights.mean())
 
 
 def is_all_numbers(column: Column) -> bool:

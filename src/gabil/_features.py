@@ -48,7 +48,7 @@ class Numeric:
     """One gene per ordered bin (cuts[i - 1], cuts[i]], and then one for missing if the feature has it."""
 
     def __init__(self, name: str, cuts: np.ndarray, has_missing: bool) -> None:
-        self.name, self.cuts, self.has_missing = name, cuts, has_missing
+        self.name, self.cuts, self.has_missing = name, cuts, bool(has_missing)
         self.n_bins = len(cuts) + 1
         self.size = self.n_bins + has_missing
 

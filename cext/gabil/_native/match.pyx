@@ -204,7 +204,9 @@ def confusion(Table table not None, Population population not None, const unsign
         raise ValueError(f"the mask has {mask.shape[0]} entries for {table.n_rows} rows")
     counts = np.empty((population.size, table.n_classes, table.n_classes), np.int64)
     cdef int64_t[:, :, ::1] out = counts
-    cdef const unsigned char* rows = NULL if mask is None else &mask[0]
+    cdef const unsigned char* rows = NULL
+    if mask is not None:
+        rows = &mask[0]
     cdef Buffer program = Buffer(NULL, NULL, 0)
     try:
         with nogil:
@@ -212,6 +214,33 @@ def confusion(Table table not None, Population population not None, const unsign
     finally:
         release(&program)
     return counts
+
+
+def scores(Table table not None, Population population not None):
+    """The weight of the rows that each member predicts rightly."""
+    check_match(table, population)
+    cdef Buffer program = Buffer(NULL, NULL, 0)
+    cdef Py_ssize_t i
+    for i in range(population.size):
+        population.members[i].correct = -1 if table.n_rows else 0
+    try:
+        with nogil:
+            score_unscored(table, &program, population.members, population.size)
+    finally:
+        release(&program)
+    return [population.members[i].correct for i in range(population.size)]
+
+
+def disagreement(Table table not None, Population population not None, Population rival not None):
+    """Per member, the weight of the rows that only it gets right, and that only the rival's first does."""
+    check_match(table, rival)
+    cdef Hypothesis* h = rival.member(0)
+    if not table.n_rows:
+        return np.zeros((population.size, 2))
+    labels = np.array([*[label_at(h, i) for i in range(h.n_rules)], h.default_label])
+    wrong = labels.take(deciding_rules(table, rival, 0)) != table.get_labels()
+    wins = confusion(table, population, wrong.view(np.uint8)).trace(axis1=1, axis2=2)
+    return np.stack([wins, scores(table, rival)[0] - np.array(scores(table, population)) + wins], axis=1)
 
 
 def covers(Table table not None, Population population not None):

@@ -43,6 +43,13 @@ cdef class Population:
             assign(taken.member(i), self.member(index))
         return taken
 
+    def copy(self):
+        cdef Population twin = Population(self.layout, self.n_classes, self.size)
+        cdef Py_ssize_t i
+        for i in range(self.size):
+            assign(twin.members + i, self.members + i)
+        return twin
+
     def put(self, Py_ssize_t start, Population other not None):
         """Copies all of `other` over the members from `start` on."""
         if other.layout != self.layout or other.n_classes != self.n_classes:

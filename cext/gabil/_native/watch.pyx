@@ -38,6 +38,9 @@ cdef class Watch:
     def __setstate__(self, wall_clock_deadline):
         self.deadline = now() + wall_clock_deadline - time.time()
 
+    def remaining(self):
+        return self.deadline - now()
+
     def interrupt(self, error):
         """Stops every search under this watch; `error` is kept for the caller to raise."""
         self.reason, self.error = INTERRUPTED, error

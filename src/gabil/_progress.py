@@ -1,0 +1,39 @@
+"""Tells the user's callback and the progress bar about each generation."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tqdm.auto import tqdm
+
+
+class Progress(NamedTuple):
+    """The best hypothesis after one generation."""
+
+    generation: int
+    consistency: float
+    n_rules: int
+    n_conditions: int
+
+
+class Reporter:
+    """Once the callback has asked to stop, every later search of the call stops too."""
+
+    def __init__(self, callback: Callable | None, verbose: bool) -> None:
+        self.callback, self.stopped = callback, False
+        self.bar = tqdm(unit=" generations") if verbose else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reporter, (self.callback, False)
+
+    def __call__(self, search: Any) -> bool:
+        progress = Progress(*search.history(search.generation)[0].tolist())
+        if self.bar is not None:
+            self.bar.set_postfix_str(f"{progress.consistency:.1%} consistent, {progress.n_rules} rules", False)
+            self.bar.update(progress.generation > 0)
+        if not self.stopped and self.callback is not None and self.callback(progress):
+            self.stopped = True
+        return self.stopped
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
