@@ -66,7 +66,9 @@ cdef class Scanner:
     cdef void tally(self, const uint64_t* rows, const Feature* only, uint64_t* stream,
                     int64_t* out) noexcept nogil:
         """The weight of `rows` per value of one feature, or of all, by bitmaps or row by row as is cheaper."""
-        cdef const Feature* feature = self.table.layout.features if only == NULL else only
+        cdef const Feature* feature = only
+        if only == NULL:
+            feature = self.table.layout.features
         cdef const Feature* end = feature + (self.table.layout.n_features if only == NULL else 1)
         cdef Py_ssize_t p, gene, n_genes = (end - 1).stop - feature.first
         cdef Py_ssize_t n_rows = count_rows(self.table, rows), n_planes = max(self.table.targets.n_planes, 1)

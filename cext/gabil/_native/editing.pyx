@@ -3,6 +3,7 @@ cimport cython
 from libc.string cimport memcmp
 
 from gabil._native.bits cimport has_bit
+from gabil._native.layout cimport next_condition
 from gabil._native.match cimport cover_rule
 from gabil._native.memory cimport release, reserve
 from gabil._native.population cimport copy_words, delete_rule, insert_rule, label_at, rule_at
@@ -147,6 +148,11 @@ cdef class Editor:
         cdef bint changed = False
         cdef int64_t net, heaviest
         cdef double merit
+        for i in range(self.h.n_rules if self.language.default_label < 0 else 0):
+            if next_condition(self.table.layout, rule_at(self.h, i), NULL) == NULL:
+                # A rule without conditions is the default in disguise.
+                self.h.default_label, self.h.n_rules, changed = label_at(self.h, i), i, True
+                break
         reserve(&self.reaches, (self.h.n_rules + 1) * n_words * 8)
         cdef uint64_t* reach = <uint64_t*>self.reaches.data
         copy_words(reach, self.table.everything, n_words)
