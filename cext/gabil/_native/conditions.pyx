@@ -15,8 +15,8 @@ from gabil._native.tune import T
 
 # A tally of more rows than twice this reads a sample of the blocks. Its user verifies the outcome exactly.
 cdef Py_ssize_t SAMPLE_ROWS = T("sample", 8192)
-cdef double PRIOR = T("prior", 1.0)
-cdef double SKIP = T("skip", 0.0)
+cdef double PRIOR = T("prior", 4.0)
+cdef double SKIP = T("skip", 0.5)
 cdef double ROWCOST = T("rowcost", 1.0)
 
 

@@ -9,13 +9,13 @@ from gabil._native.table cimport Table, count_rows, members
 
 from gabil._native.tune import T
 
-cdef double RULE = T("rule", 1.0)
-cdef double COND = T("cond", 0.5)
-cdef double CUT = T("cut", 1.0)
+cdef double RULE = T("rule", 2.5)
+cdef double COND = T("cond", 0.6)
+cdef double CUT = T("cut", 1.1)
 cdef double CUT0 = T("cut0", 0.0)
 cdef double ORDER = T("order", 1.0)
 cdef double SET = T("set", 1.0)
-cdef double FEAT = T("feat", 1.0)
+cdef double FEAT = T("feat", 1.2)
 cdef double MINRATE = T("minrate", 1.0)
 
 
@@ -44,7 +44,7 @@ cdef class Code:
             self.cut_bits[i] = CUT * log2(max(layout.features[i].n_bins - 1, 1)) + CUT0
         self.choice_bits = <double*>self.arena.take((layout.n_features + 2) * 8)
         for i in range(1, layout.n_features + 2):
-            self.choice_bits[i] = COND * i
+            self.choice_bits[i] = (COND + T("condn", 0.7) * log2(max(1.0, self.n_rows / 256))) * i
             if i <= n_features:
                 self.choice_bits[i] += FEAT * (
                     self.log_factorials[n_features] - self.log_factorials[i] - self.log_factorials[n_features - i])

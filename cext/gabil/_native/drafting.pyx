@@ -13,7 +13,7 @@ from gabil._native.table cimport intersect, new_bitmap
 
 from gabil._native.tune import T
 
-cdef double PRICE = T("price", 0.5)
+cdef double PRICE = T("price", 0.8)
 cdef double HOPE = T("hope", 0.5)
 cdef double EPSILON = 1e-6
 

@@ -22,12 +22,12 @@ from gabil._native.tune import T
 cdef enum:
     MOST_CHILDREN = 32
 
-cdef int PATIENCE = T("gpat", 8)
-cdef double EFFORT = T("effort", 1.0)
+cdef int PATIENCE = T("gpat", 6)
+cdef double EFFORT = T("effort", 0.4)
 cdef int CHILDREN = T("children", 16)
 cdef int SHARE = T("share", 4)
 cdef int GRAFT = T("graft", 1)
-cdef int LATE = T("late", 1)
+cdef int LATE = T("late", 0)
 
 
 @cython.final
@@ -39,6 +39,7 @@ cdef class Guided(Evolution):
     cdef double* parsimonies
     cdef int64_t allowed           # the errors that the target consistency leaves room for
     cdef bint has_floor, lowered, even
+    cdef bint surging              # the last generation gained so much that the budget must wait
     cdef Py_ssize_t n_seeded, last_progress, patience
     cdef readonly int64_t spent
     cdef int64_t budget
@@ -179,6 +180,7 @@ cdef class Guided(Evolution):
                 self.niches[i] = n_niches - 1 - (self.generation * n + i) % n_niches
             elif i < n_others and n_niches > 1:
                 self.niches[i] = 1 + (self.generation * n_others + i) % (n_niches - 1)
+        cdef double before = self.cost_in(0, self.population.members)
         self.share(n)
         if self.fitness is not None:
             self.judge(self.offspring)
@@ -189,6 +191,7 @@ cdef class Guided(Evolution):
                 self.admit(niche, self.population.members + i)
             for i in range(n):
                 self.admit(niche, self.offspring.members + i)
+        self.surging = self.fitness is None and self.cost_in(0, self.population.members) < 0.98 * before
         self.spent = 0
         for i in range(self.n_threads):
             self.spent += (<Editor>self.editor_of[i]).drafter.scanner.work
@@ -201,7 +204,9 @@ cdef class Guided(Evolution):
         cdef Py_ssize_t idle = self.generation - self.last_progress
         if self.short_of_floor():
             return CONVERGED if idle >= PATIENCE else RUNNING
-        return CONVERGED if idle >= self.patience or self.spent >= self.budget else RUNNING
+        if idle >= self.patience * (1 if self.population.members.n_rules else 3):
+            return CONVERGED
+        return CONVERGED if self.spent >= self.budget and not self.surging else RUNNING
 
     cdef int tidy(self, Editor editor, Py_ssize_t niche) except -1 nogil:
         """Removes every dead rule and needless condition, and nothing that the consistency depends on."""
