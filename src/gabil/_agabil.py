@@ -11,7 +11,8 @@ from gabil._ladder import PARSIMONIES, Comparison, Entry, Fold, assign_folds, ch
 from gabil._learner import GeneticLearner
 from gabil._limits import MAX_FOLDS
 from gabil._native.tune import T
-from gabil._options import Options, read_options, whole
+from gabil._options import Options, read_options
+from gabil._parameters import whole
 from gabil._ruleset import RuleSet
 from gabil._search import Call, Outcome
 from gabil._searcher import Aim, Searcher, niches, rule_set

@@ -9,7 +9,8 @@ from gabil._batch import Batch
 from gabil._examples import whole_weights
 from gabil._fitness import Fitness
 from gabil._learner import GeneticLearner
-from gabil._options import Options, function, share
+from gabil._options import Options
+from gabil._parameters import function, share
 from gabil._ruleset import RuleSet
 from gabil._search import Call, Outcome
 from gabil._searcher import Aim, Concept, Searcher, niches

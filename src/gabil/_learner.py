@@ -12,7 +12,8 @@ from sklearn.utils import Tags
 from gabil._batch import Batch, merge_classes, read_batch
 from gabil._columns import Frame, read_frame
 from gabil._estimator import TableEstimator, read_classes
-from gabil._options import Options, new_random, read_options
+from gabil._options import Options, read_options
+from gabil._parameters import new_random
 from gabil._ruleset import RuleSet
 from gabil._schema import read_domains
 from gabil._search import Call, Outcome

@@ -1,9 +1,8 @@
 """Checks a learner's parameters."""
 
-import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,56 +10,15 @@ from joblib import cpu_count
 
 from gabil._batch import read_label
 from gabil._limits import MAX_FEATURES, MAX_POPULATION, MAX_RESTARTS, MAX_RULES
+from gabil._parameters import choice, function, is_real, share, whole
 from gabil._ruleset import RuleSet
 from gabil._values import Value
-
-
-def choice(name: str, value: Any, *choices: str) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-    return value
-
-
-def whole(name: str, value: Any, low: int, high: int, default: int | None = None) -> int:
-    if value is None and default is not None:
-        return default
-    if not (type(value) is int or (isinstance(value, Integral) and type(value) is not bool)) or not (
-        low <= int(value) <= high
-    ):
-        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
-    return int(value)
-
-
-def _is_real(value: Any) -> bool:
-    return type(value) is float or (isinstance(value, Real) and type(value) is not bool)
-
-
-def share(name: str, value: Any, wanted: str = "a number from 0 to 1") -> float:
-    if not _is_real(value) or not 0 <= value <= 1:
-        raise ValueError(f"{name} must be {wanted}, not {value!r}")
-    return float(value)
-
-
-def function(name: str, value: Any) -> Callable | None:
-    if value is not None and not callable(value):
-        raise ValueError(f"{name} must be a function or None, not {value!r}")
-    return value
-
-
-def new_random(random_state: Any) -> random.Random:
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return random.Random(random_state.bytes(16))
-    if random_state is None:
-        return random.Random()
-    if not isinstance(random_state, Integral) or random_state < 0:
-        raise ValueError(f"random_state must be None, a whole number from 0 or a NumPy generator, not {random_state!r}")
-    return random.Random(int(random_state))
 
 
 def _class_weight(value: Any) -> dict[Value, float] | str | None:
     if value is None or (isinstance(value, str) and value == "balanced"):
         return value
-    if not isinstance(value, Mapping) or not all(_is_real(w) and 0 <= w <= 1e30 for w in value.values()):
+    if not isinstance(value, Mapping) or not all(is_real(w) and 0 <= w <= 1e30 for w in value.values()):
         raise ValueError(
             f"class_weight must be None, 'balanced' or a dict of weights that are not negative, not {value!r}"
         )
@@ -102,7 +60,7 @@ class Options:
 
 def read_options(learner: Any) -> Options:
     seconds, rules, rate = learner.max_time, learner.initial_rules, learner.mutation_rate
-    if seconds is not None and not (_is_real(seconds) and seconds > 0):
+    if seconds is not None and not (is_real(seconds) and seconds > 0):
         raise ValueError(f"max_time must be None or a positive number of seconds, not {seconds!r}")
     if rules is not None and not isinstance(rules, RuleSet):
         raise ValueError(f"initial_rules must be None or a RuleSet, not {rules!r}")

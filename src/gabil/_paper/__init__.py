@@ -1,0 +1,1 @@
+"""The experiments of Spears and Gordon, "Is Consistency Harmful?"."""

@@ -1,0 +1,94 @@
+"""The paper's cells, their published accuracies, and the runs that reproduce them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm.auto import tqdm
+
+from gabil._agabil import AGABIL
+from gabil._gabil import GABIL
+from gabil.datasets import ndmc
+from gabil.evaluation import LearningCurve, predict_then_learn
+
+CONCEPTS = ("1D1C", "1D3C", "2D1C", "2D3C", "3D1C", "3D3C", "4D1C", "4D3C")
+NEGATED = ("3D1C", "4D1C")
+NOISES = (0.0, 0.2)
+
+# (noise, consistency, negated): the per cent right, per concept. A consistency of None is AGABIL.
+_PUBLISHED = {
+    (0.0, 1.0, False): (95.4, 96.5, 92.6, 94.1, 90.2, 91.0, 88.8, 88.4),
+    (0.0, 0.9, False): (85.3, 88.1, 81.1, 88.5, 77.0, 87.8, 75.2, 86.6),
+    (0.0, 0.8, False): (76.5, 79.0, 71.7, 81.5, 69.2, 79.5, 65.8, 79.3),
+    (0.2, 1.0, False): (78.3, 76.5, 77.2, 75.8, 77.6, 75.1, 77.2, 73.8),
+    (0.2, 0.9, False): (81.5, 83.9, 77.8, 82.8, 74.5, 80.3, 74.3, 78.9),
+    (0.2, 0.8, False): (74.8, 78.7, 69.9, 78.4, 67.5, 77.4, 63.0, 77.2),
+    (0.0, None, False): (94.4, 96.3, 92.1, 93.9, 89.4, 92.7, 88.1, 90.5),
+    (0.2, None, False): (81.9, 83.4, 79.5, 81.7, 76.8, 81.0, 76.7, 79.2),
+    (0.0, 1.0, True): (95.7, 92.2),
+    (0.0, 0.9, True): (85.0, 84.0),
+    (0.2, 1.0, True): (77.6, 78.4),
+    (0.2, 0.9, True): (80.8, 81.6),
+}
+
+
+class Cell(NamedTuple):
+    concept: str
+    noise: float
+    consistency: float | None  # None for AGABIL
+    negated: bool = False
+    guided: bool = False  # today's default AGABIL in place of the paper's
+
+
+PUBLISHED = {
+    Cell(concept, *key): accuracy
+    for key, accuracies in _PUBLISHED.items()
+    for concept, accuracy in zip(NEGATED if key[2] else CONCEPTS, accuracies, strict=True)
+}
+GUIDED = [Cell(concept, noise, None, guided=True) for noise in NOISES for concept in CONCEPTS]
+
+
+class Result(NamedTuple):
+    curve: LearningCurve
+    baseline: float  # the accuracy of always answering the commoner label
+    levels: np.ndarray  # [run, step]: the consistency that was aimed at
+    reasons: Counter  # why the searches that needed at least one generation stopped
+    n_inconsistent: int  # steps that ended below 100% consistency
+
+
+def run_once(cell: Cell, seed: int) -> Result:
+    """Cells share their seeds, so the learners meet the same rows in the same order."""
+    X, y = ndmc(int(cell.concept[0]), int(cell.concept[2]), noise=cell.noise, random_state=seed)
+    common = {"domains": [["v1", "v2", "v3", "v4"]] * 4, "pos_label": True, "random_state": seed + 2**32}
+    if not cell.guided:
+        common |= {"search": "classic", "concept": "negation" if cell.negated else "positive"}
+    model = AGABIL(**common) if cell.consistency is None else GABIL(consistency=cell.consistency, **common)
+    right, levels, n_inconsistent = [], [], 0
+    reasons: Counter[str] = Counter()
+    for answer in predict_then_learn(model, X, y):
+        right.append(answer)
+        levels.append(getattr(model, "target_consistency_", cell.consistency))
+        reasons[model.stop_reason_] += len(model.history_) > 1
+        n_inconsistent += model.consistency_ < 1
+    baseline = max(y.mean(), 1 - y.mean())
+    return Result(LearningCurve(np.array([right])), baseline, np.array([levels]), reasons, n_inconsistent)
+
+
+def _pool(runs: Sequence[Result]) -> Result:
+    return Result(
+        LearningCurve(np.concatenate([run.curve.right for run in runs])),
+        float(np.mean([run.baseline for run in runs])),
+        np.concatenate([run.levels for run in runs]),
+        sum((run.reasons for run in runs), Counter()),
+        sum(run.n_inconsistent for run in runs),
+    )
+
+
+def run_cells(
+    cells: Sequence[Cell], n_runs: int, seed: int, n_jobs: int | None, verbose: bool = False
+) -> dict[Cell, Result]:
+    jobs = [delayed(run_once)(cell, seed * 10**6 + run) for cell in cells for run in range(n_runs)]
+    runs = list(tqdm(Parallel(n_jobs, return_as="generator")(jobs), total=len(jobs), unit=" runs", disable=not verbose))
+    return {cell: _pool(runs[i * n_runs : (i + 1) * n_runs]) for i, cell in enumerate(cells)}

@@ -1,0 +1,50 @@
+"""Checks on single parameters. Each error names the parameter."""
+
+import random
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def choice(name: str, value: Any, *choices: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def whole(name: str, value: Any, low: int, high: int, default: int | None = None) -> int:
+    if value is None and default is not None:
+        return default
+    if not (type(value) is int or (isinstance(value, Integral) and type(value) is not bool)) or not (
+        low <= int(value) <= high
+    ):
+        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def is_real(value: Any) -> bool:
+    return type(value) is float or (isinstance(value, Real) and type(value) is not bool)
+
+
+def share(name: str, value: Any, wanted: str = "a number from 0 to 1") -> float:
+    if not is_real(value) or not 0 <= value <= 1:
+        raise ValueError(f"{name} must be {wanted}, not {value!r}")
+    return float(value)
+
+
+def function(name: str, value: Any) -> Callable | None:
+    if value is not None and not callable(value):
+        raise ValueError(f"{name} must be a function or None, not {value!r}")
+    return value
+
+
+def new_random(random_state: Any) -> random.Random:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return random.Random(random_state.bytes(16))
+    if random_state is None:
+        return random.Random()
+    if not isinstance(random_state, Integral) or random_state < 0:
+        raise ValueError(f"random_state must be None, a whole number from 0 or a NumPy generator, not {random_state!r}")
+    return random.Random(int(random_state))
