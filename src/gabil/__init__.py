@@ -4,10 +4,12 @@ from pathlib import Path as _Path
 
 from gabil._agabil import AGABIL
 from gabil._gabil import GABIL
+from gabil._native.budget import BudgetError
 from gabil._rule import Rule
 from gabil._ruleset import RuleSet
+from gabil._space.estimator import VersionSpace
 
-__all__ = ["AGABIL", "GABIL", "Rule", "RuleSet", "get_include"]
+__all__ = ["AGABIL", "GABIL", "BudgetError", "Rule", "RuleSet", "VersionSpace", "get_include"]
 __version__ = "1.0.0"
 
 

@@ -60,7 +60,7 @@ class _Trainer(Trainer):
 
     def first_pass(self, call: Call) -> None:
         options, concepts = call.options, self.concepts(call.options)
-        aim = Aim(bands=True) if options.classic else Aim(1.0, PARSIMONIES, even=True, effort=T("leffort", 1.0))
+        aim = Aim(bands=True, afresh=True) if options.classic else Aim(1.0, PARSIMONIES, even=True, effort=T("leffort", 1.0))
         pairs = [(fold, fold.searchers.setdefault(name, Searcher()), name) for fold in self.folds for name in concepts]
         searches = [
             searcher.plan(fold.examples, options, self.concept(options, name), aim, self.start)
@@ -78,8 +78,12 @@ class _Trainer(Trainer):
 
     def second_pass(self, call: Call, afresh: bool = False) -> Outcome:
         options, entry = call.options, self.comparison.entries[self.chosen]
-        aim = Aim(entry.consistency) if options.classic else Aim(1.0, niches(PARSIMONIES[entry.rung]))
         searcher = self.searchers.setdefault(entry.concept, Searcher())
+        if options.classic:
+            # A population bred for one level keeps its quirks at another, so only a search for 100% goes on.
+            aim = Aim(entry.consistency, afresh=not entry.consistency == searcher.aim.consistency == 1)
+        else:
+            aim = Aim(1.0, niches(PARSIMONIES[entry.rung]))
         if afresh:
             searcher.outcome = None
         # The published second pass starts blind. Any other starts from the candidate, and so does one that

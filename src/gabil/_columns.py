@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from gabil._limits import MAX_FEATURES, check_limit
-from gabil._native.encode import factorize_objects, factorize_words
+from gabil._native.encode import factorize_objects, factorize_words, mark_used, recode
 from gabil._values import Value, is_number, plain
 
 
@@ -31,10 +31,11 @@ class Categories:
     def used(self) -> set[Value | None]:
         if len(self.codes) < 32:
             return {self.values[code] for code in self.codes.tolist()}
-        return {self.values[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist()}
+        return {self.values[code] for code in np.flatnonzero(mark_used(self.codes, len(self.values))).tolist()}
 
     def recode(self, index: Mapping[Any, int], dtype: type, other: int = 0) -> np.ndarray:
-        return np.array([index.get(value, other) for value in self.values], dtype).take(self.codes)
+        new_codes = np.array([index.get(value, other) for value in self.values], dtype)
+        return recode(self.codes, new_codes) if dtype is np.uint16 and len(self) > 64 else new_codes.take(self.codes)
 
 
 Column: TypeAlias = np.ndarray | Categories

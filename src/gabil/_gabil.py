@@ -86,7 +86,7 @@ class GABIL(GeneticLearner[_Trainer]):
         Called after each generation with `generation`, `consistency`, `n_rules` and `n_conditions` as the
         attributes of one argument. Returning True ends the call.
     population_size, crossover_rate, mutation_rate, add_alternative, drop_condition
-        Classic search only. `mutation_rate` is per bit: by default 0.001, and less on wide tables. The last
+        Classic search only. `mutation_rate` is per bit: by default 0.003, and less on wide tables. The last
         two are the chances per child of the optional operators AddAlternative and DropCondition.
     random_state, n_jobs, verbose
         As in scikit-learn. `n_jobs` never changes the result.

@@ -51,6 +51,7 @@ class Search:
     parsimonies: Sequence[float] | None  # None for the classic search
     even: bool
     effort: float
+    continued: bool
     n_threads: int = 1
 
     def run(self, seed: int, watch: Watch, reporter: Reporter | None) -> Outcome:
@@ -104,7 +105,7 @@ class Call:
         n_init, n_threads = self.options.n_init, self.options.n_threads
         tasks = [(search, random.getrandbits(64)) for search in searches for _ in range(n_init)]
         # joblib polls for results every 10 ms, which is longer than a step of a stream takes.
-        brief = all(search.n_seeded and search.table.n_rows < 4_096 for search in searches) and n_init == 1
+        brief = all(search.continued and search.table.n_rows < 4_096 for search in searches) and n_init == 1
         parallel = Parallel(self.options.n_jobs, prefer="threads") if len(tasks) > 1 and not brief else None
         if parallel is not None and parallel.n_jobs != 1:
             for search in searches:

@@ -34,6 +34,7 @@ class Aim(NamedTuple):
     bands: bool = False
     fitness: Callable | None = None
     effort: float = 1.0
+    afresh: bool = False  # a classic search starts from random hypotheses unless the last answer still fits
 
 
 def niches(parsimony: float) -> tuple[float, ...]:
@@ -67,6 +68,9 @@ class Searcher:
                 bands = self._translate(self.outcome.bands, examples)
             if aim.parsimonies is not None:
                 effort *= self._effort(examples, population, aim)
+            elif aim.afresh:
+                right, table = scores(examples.table, population.take([0]))[0], examples.table
+                n_seeded *= abs(right - aim.consistency * table.total) <= examples.unit / 2
         else:
             self.outcome, population, n_seeded = None, Population(layout, len(classes), size), 0
             if start is not None and (len(start) or aim.parsimonies is not None):
@@ -79,12 +83,12 @@ class Searcher:
             bands = Population(layout, len(classes), 3)
         self.key, self.aim = key, aim._replace(fitness=None)
         default, label = (-1 if value is None else classes.index(value) for value in concept)
-        rate = min(0.001, 0.1 / layout.n_genes) if options.mutation_rate is None else options.mutation_rate
+        rate = min(0.003, 0.1 / layout.n_genes) if options.mutation_rate is None else options.mutation_rate
         return Search(
             examples.table, population, n_seeded, bands, examples.unit, default, label,
             options.max_rules, options.max_conditions, options.max_generations, aim.consistency, aim.fitness,
             options.crossover_rate, rate, options.add_alternative, options.drop_condition,
-            aim.parsimonies, aim.even, effort,
+            aim.parsimonies, aim.even, effort, self.outcome is not None,
         )  # fmt: skip
 
     def adopt(self, examples: Examples, outcome: Outcome) -> None:

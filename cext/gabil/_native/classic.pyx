@@ -19,11 +19,9 @@ from gabil._native.tune import T
 
 cdef Py_ssize_t STARTING_RULES = T("start", 4)
 # Without a size term, crossover lengthens hypotheses without end. It stops here, or at the longer parent.
-cdef Py_ssize_t BLOAT_LIMIT = T("bloat", 32)
+cdef Py_ssize_t BLOAT_LIMIT = T("bloat", 16)
 # Generations without progress after which the best hypothesis is repaired.
 cdef Py_ssize_t PATIENCE = T("patience", 200)
-cdef int BANDMODE = T("band", 0)
-cdef int SPREAD = T("spread", 0)
 # Costs count 1/1024ths of a row, which makes scores at equal distances from the target tie exactly.
 cdef double COST_UNIT = 1024
 
@@ -42,7 +40,7 @@ cdef class Classic(Evolution):
     def __init__(self, table, population, settings, seed, watch, Py_ssize_t n_seeded, Population bands=None):
         """Members from `n_seeded` on are replaced by random ones.
 
-        `bands`, three hypotheses, keeps one that is 70-79%, one 80-89% and one 90-99% consistent.
+        `bands`, three hypotheses, keeps the most consistent one seen at 70-79%, at 80-89% and at 90-99%.
         """
         Evolution.__init__(self, table, population, settings, seed, watch)
         self.target = round(settings.consistency * self.table.total * COST_UNIT)
@@ -140,9 +138,9 @@ cdef class Classic(Evolution):
         for i in range(self.population.size):
             h = self.population.members + i
             band = self.band_of(h)
-            if 0 <= band < 3 and (self.band_of(self.bands.members + band) != band or (
-                BANDMODE == 1 and h.correct > self.bands.members[band].correct) or BANDMODE == 2 or (
-                BANDMODE == 3 and h.correct < self.bands.members[band].correct)):
+            if 0 <= band < 3 and (
+                self.band_of(self.bands.members + band) != band or h.correct > self.bands.members[band].correct
+            ):
                 assign(self.bands.members + band, h)
         return 0
 

@@ -1,7 +1,7 @@
 """Turns columns into codes."""
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memset
 
 import numpy as np
@@ -90,3 +90,38 @@ def bin_numbers(const real[:] column not None, const double[::1] cuts not None):
                 out[start + j] = bins[j] if numbers[j] == numbers[j] else n_cuts + 1
             start += n
     return codes
+
+
+def mark_used(const int32_t[:] codes not None, Py_ssize_t n_values, const uint8_t[::1] marks=None):
+    """Per value, the bitwise or of the marks of its rows; without marks, whether it has rows."""
+    cdef Py_ssize_t i = 0, n = codes.shape[0]
+    cdef bint marked = marks is not None
+    if marked and marks.shape[0] != n:
+        raise ValueError("expected one mark per row")
+    used = np.zeros(n_values, np.uint8)
+    cdef uint8_t[::1] out = used
+    cdef uint8_t mark
+    with nogil:
+        while i < n and 0 <= codes[i] < n_values:
+            mark = marks[i] if marked else 1
+            # Storing only news keeps the rows independent of each other.
+            if mark & ~out[codes[i]]:
+                out[codes[i]] |= mark
+            i += 1
+    if i < n:
+        raise ValueError("a code is outside the values")
+    return used
+
+
+def recode(const int32_t[:] codes not None, const uint16_t[::1] new_codes not None):
+    """`new_codes[codes]`, without the copy of the indices that NumPy makes."""
+    cdef Py_ssize_t i = 0, n = codes.shape[0]
+    recoded = np.empty(n, np.uint16)
+    cdef uint16_t[::1] out = recoded
+    with nogil:
+        while i < n and 0 <= codes[i] < new_codes.shape[0]:
+            out[i] = new_codes[codes[i]]
+            i += 1
+    if i < n:
+        raise ValueError("a code is outside the values")
+    return recoded

@@ -1,0 +1,1 @@
+"""Version spaces. Nothing here imports the genetic search."""
