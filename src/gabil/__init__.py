@@ -8,8 +8,9 @@ from gabil._native.budget import BudgetError
 from gabil._rule import Rule
 from gabil._ruleset import RuleSet
 from gabil._space.estimator import VersionSpace
+from gabil._transformer import RuleFeatures
 
-__all__ = ["AGABIL", "GABIL", "BudgetError", "Rule", "RuleSet", "VersionSpace", "get_include"]
+__all__ = ["AGABIL", "GABIL", "BudgetError", "Rule", "RuleFeatures", "RuleSet", "VersionSpace", "get_include"]
 __version__ = "1.0.0"
 
 

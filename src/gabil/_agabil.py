@@ -10,7 +10,6 @@ from gabil._batch import Batch
 from gabil._ladder import PARSIMONIES, Comparison, Entry, Fold, assign_folds, choose, compare
 from gabil._learner import GeneticLearner
 from gabil._limits import MAX_FOLDS
-from gabil._native.tune import T
 from gabil._options import Options, read_options
 from gabil._parameters import whole
 from gabil._ruleset import RuleSet
@@ -56,11 +55,11 @@ class _Trainer(Trainer):
             return (options.concept,)
         if options.classic:
             return ("positive", "negation")
-        return ("auto", "positive", "negation") if T("three", 1) else ("auto",)
+        return ("auto", "positive", "negation")
 
     def first_pass(self, call: Call) -> None:
         options, concepts = call.options, self.concepts(call.options)
-        aim = Aim(bands=True, afresh=True) if options.classic else Aim(1.0, PARSIMONIES, even=True, effort=T("leffort", 1.0))
+        aim = Aim(bands=True, afresh=True) if options.classic else Aim(1.0, PARSIMONIES, even=True)
         pairs = [(fold, fold.searchers.setdefault(name, Searcher()), name) for fold in self.folds for name in concepts]
         searches = [
             searcher.plan(fold.examples, options, self.concept(options, name), aim, self.start)
@@ -83,7 +82,7 @@ class _Trainer(Trainer):
             # A population bred for one level keeps its quirks at another, so only a search for 100% goes on.
             aim = Aim(entry.consistency, afresh=not entry.consistency == searcher.aim.consistency == 1)
         else:
-            aim = Aim(1.0, niches(PARSIMONIES[entry.rung]))
+            aim = Aim(1.0, niches(PARSIMONIES[entry.rung]), effort=2.0)
         if afresh:
             searcher.outcome = None
         # The published second pass starts blind. Any other starts from the candidate, and so does one that

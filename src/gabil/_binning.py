@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from gabil._native.cuts import choose_cuts, cut_between
-from gabil._native.tune import T
 
-N_BINS = T("bins", 40)
-N_BINS_BY_CLASS = T("cbins", 10)
+# Some cuts part the classes best, and the rest fill up by quantiles.
+N_BINS = 40
+N_BINS_BY_CLASS = 10
 MAX_BINS = 4_096
 # Cuts are chosen on an even sample of at most this many rows.
 SAMPLE_ROWS = 65_536

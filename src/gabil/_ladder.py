@@ -10,7 +10,6 @@ from gabil._batch import Batch
 from gabil._examples import Examples
 from gabil._native.match import disagreement, scores
 from gabil._native.population import Population
-from gabil._native.tune import T
 from gabil._options import Options
 from gabil._searcher import Searcher
 from gabil._values import Value
@@ -18,6 +17,7 @@ from gabil._values import Value
 # From the smallest models to the consistent one. 1 is plain description length, GABIL's own choice.
 PARSIMONIES = (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3, 0.0)
 PLAIN = PARSIMONIES.index(1)
+CLEAN, MARGIN = 0.98, 2.5
 
 
 def assign_folds(start: int, n_rows: int, n_folds: int, salt: int) -> np.ndarray:
@@ -109,11 +109,11 @@ def _best(entries: Sequence[Entry], indices: Sequence[int]) -> int:
 def choose(comparison: Comparison, folds: Sequence[Fold], classic: bool) -> int:
     """The entry that predicts the held-out rows best.
 
-    A guided first pass has many entries, of which one leads by luck. So an entry must lead the one with the
-    shortest description by a margin: `MARGIN` standard errors of the sign test on the rows where they differ.
+    A guided first pass has many entries, and on noisy data one of them leads by luck. So unless the entry with
+    the shortest description is `CLEAN`, another must lead it by `MARGIN` standard errors of the sign test.
     """
     entries = comparison.entries
-    if classic:
+    if classic or entries[PLAIN].consistency >= CLEAN:
         return _best(entries, range(len(entries)))
     leads = np.zeros((len(entries), 2))
     for number, fold in enumerate(folds):
@@ -122,7 +122,6 @@ def choose(comparison: Comparison, folds: Sequence[Fold], classic: bool) -> int:
         plain = ladders[0].take([PLAIN])
         leads += np.concatenate([disagreement(test.table, ladder, plain) for ladder in ladders]) / test.unit
     wins, losses = leads.T
-    exact = np.array([entry.held_out_accuracy for entry in entries]) > 1 - 1e-12
-    clear = (wins - losses >= T("margin", 1.0) * np.sqrt(wins + losses)) & ((wins > 0) | (T("ties", 1) > 0))
+    clear = (wins - losses >= MARGIN * np.sqrt(wins + losses)) & (wins > 0)
     clear[PLAIN] = True
-    return _best(entries, np.flatnonzero(clear | exact).tolist())
+    return _best(entries, np.flatnonzero(clear).tolist())

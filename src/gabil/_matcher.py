@@ -97,10 +97,21 @@ class Matcher:
             raise ValueError(f"the rules test the column {absent[0]!r}, which X does not have")
         return positions
 
+    def _lookups(self, frame: Frame) -> list[tuple[np.ndarray, np.ndarray | None, np.ndarray]]:
+        positions = self.positions(frame)
+        return [found for tests in self.tests for found in tests.lookups(frame.column(positions[tests.name]))]
+
+    def matching(self, frame: Frame) -> np.ndarray:
+        """matches[row, rule]"""
+        matches = np.ones((frame.n_rows, self.n_rules), bool)
+        for cells, cuts, masks in self._lookups(frame):
+            accepted = np.unpackbits(masks.view(np.uint8), axis=1, count=self.n_rules, bitorder="little").view(bool)
+            matches &= accepted.take(cells if cuts is None else bin_numbers(cells, cuts), axis=0)
+        return matches
+
     def deciding(self, frame: Frame) -> np.ndarray:
         """Per row, the index of its first matching rule, or the number of rules."""
-        positions = self.positions(frame)
-        lookups = [found for tests in self.tests for found in tests.lookups(frame.column(positions[tests.name]))]
+        lookups = self._lookups(frame)
         deciding = np.empty(frame.n_rows, np.intp)
         step = max(1, _SIEVE_WORDS // (self.n_rules // 64 + 1))
         for start in range(0, frame.n_rows, step):

@@ -41,6 +41,8 @@ def function(name: str, value: Any) -> Callable | None:
 
 
 def new_random(random_state: Any) -> random.Random:
+    if isinstance(random_state, np.random.BitGenerator):
+        random_state = np.random.Generator(random_state)
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return random.Random(random_state.bytes(16))
     if random_state is None:

@@ -9,7 +9,6 @@ from gabil._counts import count_rows
 from gabil._examples import Examples
 from gabil._native.match import deciding_rules, scores
 from gabil._native.population import Population
-from gabil._native.tune import T
 from gabil._options import Options
 from gabil._ruleset import RuleSet
 from gabil._schema import Schema
@@ -17,7 +16,7 @@ from gabil._search import Outcome, Search
 from gabil._values import Value
 
 # The share of a full guided search that a stream spends on a row that it got wrong.
-STREAM_EFFORT = T("stream", 0.25)
+STREAM_EFFORT = 0.25
 
 
 class Concept(NamedTuple):
@@ -40,8 +39,8 @@ class Aim(NamedTuple):
 def niches(parsimony: float) -> tuple[float, ...]:
     """The population of a guided search whose answer has this parsimony."""
     if parsimony == 0:
-        return (0, 0, 0, T("fniche", 0.5))
-    return (parsimony, parsimony, parsimony * T("n2", 1.0), parsimony * T("n3", 0.5))
+        return (0, 0, 0, 0.5)
+    return (parsimony, parsimony, parsimony, parsimony / 2)
 
 
 class Searcher:
@@ -105,7 +104,7 @@ class Searcher:
         if aim != self.aim or self.outcome.reason in ("max_generations", "max_time", "callback", "interrupted"):
             return 1.0 if aim.fitness is not None else max(STREAM_EFFORT, min(1.0, 2 * new))
         wrong = table.total - scores(table, population)[0] > self.errors
-        if new >= T("newshare", 0.05) or (wrong and (new >= 1 / 512 or aim.parsimonies[0] == 0)):
+        if new >= 0.05 or (wrong and (new >= 1 / 512 or aim.parsimonies[0] == 0)):
             return max(STREAM_EFFORT, min(1.0, 2 * new))
         return 0.0
 

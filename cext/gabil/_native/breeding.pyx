@@ -9,18 +9,16 @@ from gabil._native.stream cimport below, uniform
 from gabil._native.table cimport subtract
 from gabil._native.variation cimport random_constrained
 
-from gabil._native.tune import T
-
-cdef double P_DEL = T("pdel", 0.35)
-cdef double P_DROP = T("pdrop", 0.2)
-cdef double P_MATE = T("pmate", 0.15)
-cdef double P_MOVE = T("pmove", 0.15)
-cdef double P_DEF = T("pdef", 0.05)
-cdef int FAILS = T("fails", 2)
-cdef int ADDS = T("adds", 4)
-cdef int POLISH = T("polish", 2)
-cdef int DELS = T("dels", 3)
-cdef double JITTER = T("jitter", 1.0)
+# The chances of each disturbance. The remaining children only regrow.
+cdef double P_DELETE = 0.35
+cdef double P_DROP = 0.2
+cdef double P_MATE = 0.15
+cdef double P_MOVE = 0.15
+cdef double P_DEFAULT = 0.05
+cdef int MOST_FAILURES = 2
+cdef int LEAST_TRIES = 4
+cdef int N_POLISHED = 2
+cdef int MOST_DELETED = 3
 
 
 cdef Py_ssize_t rule_near(Editor editor, Py_ssize_t row) noexcept nogil:
@@ -36,7 +34,7 @@ cdef void delete_rules(Editor editor) noexcept nogil:
     """Deletes a few rules, overlapping ones for choice, so that one better rule can replace them."""
     cdef uint64_t* stream = &editor.drafter.stream
     cdef Py_ssize_t index, row = -1
-    for _ in range(min(editor.h.n_rules, 1 + below(stream, DELS))):
+    for _ in range(min(editor.h.n_rules, 1 + below(stream, MOST_DELETED))):
         index = rule_near(editor, row)
         row = editor.pick(editor.cover(index))
         editor.delete(index)
@@ -81,22 +79,22 @@ cdef int disturb(Editor editor, const Hypothesis* mate) except -1 nogil:
             cross_in(editor, mate)
     elif not editor.h.n_rules:
         return 0
-    elif choice < P_MATE + P_DEL:
+    elif choice < P_MATE + P_DELETE:
         delete_rules(editor)
-    elif choice < P_MATE + P_DEL + P_DROP:
+    elif choice < P_MATE + P_DELETE + P_DROP:
         drop_any_condition(editor)
-    elif choice < P_MATE + P_DEL + P_DROP + P_MOVE:
+    elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE:
         editor.take_out(below(stream, editor.h.n_rules))
         return editor.polish(below(stream, editor.h.n_rules + 1))
-    elif choice < P_MATE + P_DEL + P_DROP + P_MOVE + P_DEF and editor.language.default_label < 0:
+    elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE + P_DEFAULT and editor.language.default_label < 0:
         change_default(editor)
     editor.recount()
     return 0
 
 
 cdef int regrow(Editor editor) except -1 nogil:
-    cdef Py_ssize_t index, n_failures = 0, n_tries = ADDS + editor.h.n_rules // 4
-    while n_failures < FAILS and n_tries and not editor.drafter.watch.expired():
+    cdef Py_ssize_t index, n_failures = 0, n_tries = LEAST_TRIES + editor.h.n_rules // 4
+    while n_failures < MOST_FAILURES and n_tries and not editor.drafter.watch.expired():
         n_failures += not editor.add_rule(n_failures == 0)
         n_tries -= 1
     return 0
@@ -105,7 +103,7 @@ cdef int regrow(Editor editor) except -1 nogil:
 cdef int touch_up(Editor editor) except -1 nogil:
     """Polishes a few rules, for choice those on rows that the edits have put wrong."""
     cdef Py_ssize_t index, row
-    for _ in range(POLISH):
+    for _ in range(N_POLISHED):
         if editor.h.n_rules:
             subtract(editor.table, editor.rows, editor.once_right, editor.right)
             row = editor.pick(editor.rows)
@@ -123,7 +121,7 @@ cdef int vary(Editor editor, const Hypothesis* mate, double parsimony) except -1
     cdef double luck = uniform(&editor.drafter.stream), rate = editor.code.error_rate(editor.errors)
     disturb(editor, mate)
     if parsimony > 0:
-        editor.drafter.rate = rate / parsimony * (1 + JITTER * luck * luck)
+        editor.drafter.rate = rate / parsimony * (1 + luck * luck)
         regrow(editor)
     else:
         # Cheap rules come first, and the price of an error rises only as far as it must.

@@ -15,13 +15,11 @@ from gabil._native.variation cimport (
 )
 from gabil._native.watch cimport CONVERGED, EVOLVED, REPAIRED, RUNNING, UNATTAINABLE, Reason
 
-from gabil._native.tune import T
-
-cdef Py_ssize_t STARTING_RULES = T("start", 4)
+cdef Py_ssize_t STARTING_RULES = 4
 # Without a size term, crossover lengthens hypotheses without end. It stops here, or at the longer parent.
-cdef Py_ssize_t BLOAT_LIMIT = T("bloat", 16)
+cdef Py_ssize_t BLOAT_LIMIT = 16
 # Generations without progress after which the best hypothesis is repaired.
-cdef Py_ssize_t PATIENCE = T("patience", 200)
+cdef Py_ssize_t PATIENCE = 200
 # Costs count 1/1024ths of a row, which makes scores at equal distances from the target tie exactly.
 cdef double COST_UNIT = 1024
 

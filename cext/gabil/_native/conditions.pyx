@@ -11,13 +11,10 @@ from gabil._native.layout cimport allow_only
 from gabil._native.stream cimport below
 from gabil._native.table cimport count_rows, intersect, new_bitmap, row_weight
 
-from gabil._native.tune import T
-
 # A tally of more rows than twice this reads a sample of the blocks. Its user verifies the outcome exactly.
-cdef Py_ssize_t SAMPLE_ROWS = T("sample", 8192)
-cdef double PRIOR = T("prior", 4.0)
-cdef double SKIP = T("skip", 0.5)
-cdef double ROWCOST = T("rowcost", 1.0)
+cdef Py_ssize_t SAMPLE_ROWS = 8192
+# Imagined losses, which keep a condition that holds few rows from looking pure.
+cdef double PRIOR = 4.0
 
 
 cdef inline double rough_log2(double x) noexcept nogil:
@@ -74,7 +71,7 @@ cdef class Scanner:
         cdef Py_ssize_t n_rows = count_rows(self.table, rows), n_planes = max(self.table.targets.n_planes, 1)
         cdef Py_ssize_t step = max(1, n_rows // SAMPLE_ROWS), word = below(stream, step) * BLOCK_WORDS
         cdef Py_ssize_t n_blocks = self.table.n_words // BLOCK_WORDS
-        cdef int64_t by_rows = <int64_t>(ROWCOST * (n_rows * (end - feature + 4))) // step + 4 * n_blocks
+        cdef int64_t by_rows = n_rows * (end - feature + 4) // step + 4 * n_blocks
         cdef int64_t by_bitmaps = n_genes * n_planes * (n_blocks // step + 2)
         cdef const uint64_t* weighed = rows
         memset(out + feature.first, 0, n_genes * 8)
@@ -216,7 +213,8 @@ cdef class Scanner:
             feature = self.table.layout.features + f
             if not may_add and find_bit(rule, feature.first, feature.stop, False) == feature.stop:
                 continue
-            if SKIP > 0 and best != NULL and below(stream, 1000) < SKIP * 1000:
+            # Passing over half of the features varies the rules that one row can grow.
+            if best != NULL and below(stream, 2):
                 continue
             if feature.n_bins:
                 promise = self.specialise_interval(feature, seed[f], base, price * self.code.unit, to_beat)

@@ -7,16 +7,12 @@ from gabil._native.layout cimport bin_range, next_condition
 from gabil._native.population cimport rule_at
 from gabil._native.table cimport Table, count_rows, members
 
-from gabil._native.tune import T
-
-cdef double RULE = T("rule", 2.5)
-cdef double COND = T("cond", 0.6)
-cdef double CUT = T("cut", 1.1)
-cdef double CUT0 = T("cut0", 0.0)
-cdef double ORDER = T("order", 1.0)
-cdef double SET = T("set", 1.0)
-cdef double FEAT = T("feat", 1.2)
-cdef double MINRATE = T("minrate", 1.0)
+# Surcharges on the plain code lengths, for the many candidates that a search tries. One set serves all tables.
+cdef double RULE_BITS = 2.5
+cdef double CONDITION_BITS = 0.6
+cdef double CONDITION_BITS_PER_DOUBLING = 0.7  # of the rows past 256, as the BIC charges for a parameter
+cdef double CUT_FACTOR = 1.1
+cdef double FEATURE_FACTOR = 1.2
 
 
 cdef inline double log_factorial(double n) noexcept nogil:
@@ -34,19 +30,20 @@ cdef class Code:
         for i in range(table.n_classes):
             n_classes += count_rows(table, members(table, i)) > 0
         self.class_bits = log2(max(n_classes - 1, 1))
-        self.label_bits = RULE + self.class_bits
+        self.label_bits = RULE_BITS + self.class_bits
         self.log_factorials = <double*>self.arena.take((largest + 1) * 8)
         for i in range(2, largest + 1):
             self.log_factorials[i] = self.log_factorials[i - 1] + log2(i)
         self.cut_bits = <double*>self.arena.take(layout.n_features * 8)
         for i in range(layout.n_features):
             n_features += layout.features[i].stop - layout.features[i].first > 1
-            self.cut_bits[i] = CUT * log2(max(layout.features[i].n_bins - 1, 1)) + CUT0
+            self.cut_bits[i] = CUT_FACTOR * log2(max(layout.features[i].n_bins - 1, 1))
         self.choice_bits = <double*>self.arena.take((layout.n_features + 2) * 8)
+        cdef double surcharge = CONDITION_BITS + CONDITION_BITS_PER_DOUBLING * log2(max(1.0, self.n_rows / 256))
         for i in range(1, layout.n_features + 2):
-            self.choice_bits[i] = (COND + T("condn", 0.7) * log2(max(1.0, self.n_rows / 256))) * i
+            self.choice_bits[i] = surcharge * i
             if i <= n_features:
-                self.choice_bits[i] += FEAT * (
+                self.choice_bits[i] += FEATURE_FACTOR * (
                     self.log_factorials[n_features] - self.log_factorials[i] - self.log_factorials[n_features - i])
             # A condition must never come free, although naming all the features costs less than naming half.
             self.choice_bits[i] = max(self.choice_bits[i], self.choice_bits[i - 1] - 0.75)
@@ -54,7 +51,7 @@ cdef class Code:
     cdef double set_bits(self, const Feature* feature, Py_ssize_t n_allowed) noexcept nogil:
         """`in` or `not in`, how many values, and which."""
         cdef Py_ssize_t size = feature.stop - feature.first, n_named = max(1, min(n_allowed, size - n_allowed))
-        return (size > 2) + SET * (n_named > 1) + max(
+        return (size > 2) + (n_named > 1) + max(
             1.0, self.log_factorials[size] - self.log_factorials[n_named] - self.log_factorials[size - n_named])
 
     cdef double interval_bits(self, const Feature* feature, Py_ssize_t n_cuts, bint missing) noexcept nogil:
@@ -81,7 +78,7 @@ cdef class Code:
 
     cdef double order_bits(self, Py_ssize_t n_rules) noexcept nogil:
         """What the nth rule saves, since most orders of the rules say the same."""
-        return ORDER * log2(min(n_rules, 16))
+        return log2(min(n_rules, 16))
 
     cdef double model_bits(self, const Hypothesis* h) noexcept nogil:
         cdef double bits = 0
@@ -99,4 +96,4 @@ cdef class Code:
     cdef double error_rate(self, int64_t errors) noexcept nogil:
         """The bits that a unit of weight put right saves here. Its floor lets a search leave chance level."""
         cdef double n_errors = errors / self.unit
-        return max(MINRATE, self.class_bits + log2((self.n_rows - n_errors + 0.5) / (n_errors + 0.5))) / self.unit
+        return max(1.0, self.class_bits + log2((self.n_rows - n_errors + 0.5) / (n_errors + 0.5))) / self.unit

@@ -11,10 +11,10 @@ from gabil._native.population cimport copy_words
 from gabil._native.stream cimport uniform
 from gabil._native.table cimport intersect, new_bitmap
 
-from gabil._native.tune import T
-
-cdef double PRICE = T("price", 0.8)
-cdef double HOPE = T("hope", 0.5)
+# The mean share of its bits that a condition pays while a rule grows.
+cdef double PRICE = 0.8
+# The share of its bits that a draft must be able to earn for growing to go on.
+cdef double HOPE = 0.5
 cdef double EPSILON = 1e-6
 
 

@@ -11,8 +11,6 @@ from gabil._native.stream cimport below
 from gabil._native.table cimport count_rows, intersect, members, new_bitmap, subtract
 from gabil._native.watch cimport Watch
 
-from gabil._native.tune import T
-cdef int FRONT = T("front", 2)
 
 
 @cython.final
@@ -137,7 +135,7 @@ cdef class Editor:
         if seed < 0:
             return False
         cdef Py_ssize_t index = self.decider(seed)
-        if below(&self.drafter.stream, 4) < FRONT:
+        if below(&self.drafter.stream, 2):
             index = below(&self.drafter.stream, index + 1)
         self.focus(index, self.table.labels[seed])
         return self.offer(index, self.drafter.grow(seed))

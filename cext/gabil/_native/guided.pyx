@@ -17,17 +17,10 @@ from gabil._native.population cimport Hypothesis, Population, assign, resize
 from gabil._native.stream cimport below, draw
 from gabil._native.watch cimport CONVERGED, EVOLVED, MAX_CONDITIONS, MAX_RULES, REPAIRED, RUNNING, UNATTAINABLE, Reason
 
-from gabil._native.tune import T
 
 cdef enum:
-    MOST_CHILDREN = 32
-
-cdef int PATIENCE = T("gpat", 6)
-cdef double EFFORT = T("effort", 0.4)
-cdef int CHILDREN = T("children", 16)
-cdef int SHARE = T("share", 4)
-cdef int GRAFT = T("graft", 1)
-cdef int LATE = T("late", 0)
+    N_CHILDREN = 16
+    PATIENCE = 6  # generations without progress that end a search
 
 
 @cython.final
@@ -43,8 +36,8 @@ cdef class Guided(Evolution):
     cdef Py_ssize_t n_seeded, last_progress, patience
     cdef readonly int64_t spent
     cdef int64_t budget
-    cdef uint64_t streams[MOST_CHILDREN]
-    cdef Py_ssize_t niches[MOST_CHILDREN]
+    cdef uint64_t streams[N_CHILDREN]
+    cdef Py_ssize_t niches[N_CHILDREN]
 
     def __init__(self, table, population, settings, seed, watch, Py_ssize_t n_seeded, parsimonies, double unit,
                  bint even, double effort):
@@ -66,11 +59,12 @@ cdef class Guided(Evolution):
         self.has_floor = self.parsimonies[0] == 0 and not even
         self.allowed = self.table.total - <int64_t>ceil(settings.consistency * self.table.total * (1 - 1e-14))
         self.n_seeded, self.even = max(n_seeded, 0), even
-        self.offspring = Population(self.table.layout, self.table.n_classes, CHILDREN)
+        self.offspring = Population(self.table.layout, self.table.n_classes, N_CHILDREN)
         self.spare = Population(self.table.layout, self.table.n_classes, 2)
         self.patience = <Py_ssize_t>ceil(PATIENCE * effort)
+        # Work is counted in steps, not in time, so that a seed fixes the result.
         cells = self.table.n_rows * self.table.layout.n_features
-        self.budget = <int64_t>(EFFORT * effort * (4e7 + 4e5 * cells**0.5))
+        self.budget = <int64_t>(effort * (1.6e7 + 1.6e5 * cells**0.5))
 
     cdef double cost_in(self, Py_ssize_t niche, const Hypothesis* h) noexcept nogil:
         """In whole 1/256ths of a bit."""
@@ -139,7 +133,7 @@ cdef class Guided(Evolution):
     cdef int admit(self, Py_ssize_t niche, const Hypothesis* h) except -1 nogil:
         if self.beats(niche, h, self.population.members + niche):
             assign(self.population.members + niche, h)
-            if niche == 0 or self.even or LATE:
+            if niche == 0 or self.even:
                 self.last_progress = self.generation
         return 0
 
@@ -149,7 +143,7 @@ cdef class Guided(Evolution):
         cdef Hypothesis* parent = self.spare.members
         cdef Hypothesis* trial = self.spare.members + 1
         cdef Py_ssize_t i, n = 0, place
-        cdef const Hypothesis* improved[MOST_CHILDREN]
+        cdef const Hypothesis* improved[N_CHILDREN]
         for i in range(self.offspring.size):
             if self.niches[i] == niche and self.beats(niche, self.offspring.members + i, member):
                 place = n
@@ -162,7 +156,7 @@ cdef class Guided(Evolution):
             return 0
         assign(parent, member)
         self.admit(niche, improved[0])
-        for i in range(1, n if self.fitness is None and GRAFT else 1):
+        for i in range(1, n if self.fitness is None else 1):
             if not self.watch.expired():
                 assign(trial, member)
                 graft(trial, parent, improved[i], self.language.max_rules)
@@ -172,7 +166,8 @@ cdef class Guided(Evolution):
 
     cdef int breed(self) except -1 nogil:
         cdef Py_ssize_t i, niche, n_niches = self.population.size, n = self.offspring.size
-        cdef Py_ssize_t n_others = n if self.even else SHARE if self.table.n_rows > 8192 else 12
+        # Variety pays on small tables, and on large ones the answer needs the children.
+        cdef Py_ssize_t n_others = n if self.even else 4 if self.table.n_rows > 8192 else 12
         for i in range(n):
             self.streams[i] = draw(&self.stream)
             self.niches[i] = 0

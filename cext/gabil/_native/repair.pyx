@@ -10,11 +10,9 @@ from gabil._native.stream cimport below
 from gabil._native.table cimport count_rows, members, new_bitmap, row_weight, subtract
 from gabil._native.watch cimport MAX_CONDITIONS, MAX_RULES, REPAIRED, UNATTAINABLE
 
-from gabil._native.tune import T
-
 # A rule made for one row keeps this many conditions even when fewer would fit the data: a repair that
 # generalises widely spreads label noise.
-cdef Py_ssize_t NEAR_EXACT = T("near", 4)
+cdef Py_ssize_t NEAR_EXACT = 4
 
 
 cdef inline int64_t distance(int64_t correct, int64_t least, int64_t most) noexcept nogil:

@@ -1,0 +1,171 @@
+"""The kernels, for a search loop of your own. Each call handles a whole population, without the GIL."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gabil._batch import merge_classes, read_batch, read_label
+from gabil._columns import read_frame
+from gabil._examples import Examples
+from gabil._generality import compare_rules
+from gabil._limits import MAX_OUTPUT_BYTES, MAX_POPULATION, MAX_RULES, check_limit
+from gabil._native import generality as _generality
+from gabil._native import match, operators, population
+from gabil._native.capsule import C_API as _C_API  # noqa: F401
+from gabil._parameters import new_random, share, whole
+from gabil._rule import Rule
+from gabil._ruleset import RuleSet
+from gabil._schema import read_domains
+from gabil._searcher import rule_set
+from gabil._values import Value
+
+__all__ = ["Population", "Table", "generality"]
+
+
+class Table:
+    """Labelled rows, packed once. Numbers are binned as `GABIL.fit` bins them."""
+
+    def __init__(self, X: Any, y: Any, *, domains: Any = None) -> None:
+        frame = read_frame(X)
+        names, batch = [frame.name(index) for index in range(frame.n_columns)], read_batch(frame, y)
+        self._examples = Examples(names, read_domains(domains, names), streaming=False)
+        self._examples.add([batch], merge_classes(batch.labels.used()))
+        self._native = self._examples.table
+
+    def __len__(self) -> int:
+        return self._native.n_rows
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """The labels, in the order of the axes of `confusion`."""
+        return tuple(self._examples.classes)
+
+    def _code(self, label: Any) -> int:
+        if read_label(label) not in self.classes:
+            raise ValueError(f"the label {label!r} is not among the classes {self.classes[:20]}")
+        return self.classes.index(read_label(label))
+
+    def _blank(self, size: int) -> population.Population:
+        return population.Population(self._native.layout, len(self.classes), whole("size", size, 0, MAX_POPULATION))
+
+    def _own(self, hypotheses: "Population") -> population.Population:
+        if not isinstance(hypotheses, Population):
+            raise TypeError(f"expected a gabil.core.Population, not {hypotheses!r}")
+        if hypotheses._table is not self:
+            raise ValueError("the population belongs to another table; move it with table.population(hypotheses)")
+        return hypotheses._native
+
+    def population(self, rule_sets: Iterable[RuleSet]) -> "Population":
+        """Packs rule sets. Their thresholds move to the nearest edge of a bin."""
+        rule_sets, schema = list(rule_sets), self._examples.schema
+        packed = self._blank(len(rule_sets))
+        for index, rules in enumerate(rule_sets):
+            if not isinstance(rules, RuleSet):
+                raise TypeError(f"expected a RuleSet, not {rules!r}")
+            for rule, _ in rules:
+                schema.check(rule)
+            *labels, default = map(self._code, rules._labels)
+            packed.set(index, schema.genes(rules._rules), labels, default)
+        return Population(self, packed)
+
+    def random_population(
+        self, size: int, *, max_rules: int = 4, label: Any = None, default: Any = None, random_state: Any = None
+    ) -> "Population":
+        """Hypotheses of 1 to `max_rules` random rules. Without `label` or `default`, those are random too."""
+        packed, most = self._blank(size), whole("max_rules", max_rules, 1, MAX_RULES)
+        check_limit(size * most * packed.layout.stride * 8, MAX_OUTPUT_BYTES, "bytes of rules")
+        codes = [-1 if given is None else self._code(given) for given in (default, label)]
+        operators.randomise_population(packed, most, codes[0], codes[1], _seed(random_state))
+        return Population(self, packed)
+
+    def confusion(self, hypotheses: "Population", mask: Any = None) -> np.ndarray:
+        """Counts [hypothesis, true class, predicted class], over the rows where the boolean `mask` is true."""
+        packed = self._own(hypotheses)
+        check_limit(8 * len(packed) * packed.n_classes**2, MAX_OUTPUT_BYTES, "bytes of counts")
+        if mask is not None:
+            mask = np.ascontiguousarray(mask)
+            if mask.dtype != bool or mask.shape != (len(self),):
+                raise ValueError(f"mask must be {len(self)} booleans, not {mask.dtype} of shape {mask.shape}")
+            mask = mask.view(np.uint8)
+        return match.confusion(self._native, packed, mask)
+
+    def covers(self, hypotheses: "Population") -> np.ndarray:
+        """Per hypothesis, the rows that some rule matches, as ``numpy.packbits(..., bitorder="little")``."""
+        packed = self._own(hypotheses)
+        check_limit(len(packed) * (len(self) // 8), MAX_OUTPUT_BYTES, "bytes of bitmaps")
+        return match.covers(self._native, packed)
+
+
+class Population:
+    """Hypotheses for one `Table`, which makes them. No Python method changes a population.
+
+    An integer index gives a `RuleSet`; a slice, a list of indices or a mask gives a population; ``+`` joins two.
+    """
+
+    def __init__(self, table: Table, packed: population.Population) -> None:
+        if not isinstance(table, Table) or not isinstance(packed, population.Population):
+            raise TypeError("make a population with Table.population or Table.random_population")
+        self._table, self._native = table, packed
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __iter__(self) -> Iterator[RuleSet]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen, examples = np.arange(len(self))[index], self._table._examples
+        if chosen.ndim == 0:
+            return rule_set(examples, self._native, int(chosen), examples.classes)
+        if chosen.ndim > 1:
+            raise IndexError("a population has one dimension")
+        return Population(self._table, self._native.take(chosen.tolist()))
+
+    def __add__(self, other: "Population") -> "Population":
+        theirs = self._table._own(other)
+        both = self._table._blank(len(self) + len(theirs))
+        both.put(0, self._native)
+        both.put(len(self), theirs)
+        return Population(self._table, both)
+
+    def sizes(self) -> np.ndarray:
+        """Per hypothesis, its numbers of rules and of conditions, dead rules included."""
+        return np.array(self._native.sizes(), np.int64).reshape(-1, 2)
+
+    def cross(self, rate: float = 1.0, *, max_rules: int = 64, random_state: Any = None) -> "Population":
+        """The children of hypotheses 0 and 1, 2 and 3, and so on, by GABIL's two-point crossover.
+
+        A pair is crossed with the chance `rate`, and copied otherwise or if a child would pass `max_rules`.
+        """
+        children, most = self._native.copy(), whole("max_rules", max_rules, 1, MAX_RULES)
+        operators.cross_population(children, share("rate", rate), most, _seed(random_state))
+        return Population(self._table, children)
+
+    def mutate(self, rate: float, *, random_state: Any = None) -> "Population":
+        """Copies in which each value has been allowed or forbidden anew with the chance `rate`. Labels stay."""
+        children = self._native.copy()
+        operators.mutate_population(children, share("rate", rate), _seed(random_state))
+        return Population(self._table, children)
+
+
+def _seed(random_state: Any) -> int:
+    return new_random(random_state).getrandbits(64)
+
+
+def generality(a: Population | Iterable[Rule], b: Population | Iterable[Rule] | None = None) -> np.ndarray:
+    """The matrix of ``a[i] <= b[j]``, for two lists of rules or two populations. `b` defaults to `a`.
+
+    Between hypotheses it says that every rule of one lies within some rule of the other, whatever the labels.
+    That is sufficient for the other to cover more, but not necessary.
+    """
+    if isinstance(a, Population):
+        other = a._table._own(a if b is None else b)  # type: ignore[arg-type]
+        check_limit(len(a) * len(other), MAX_OUTPUT_BYTES, "pairs")
+        return _generality.generality(a._native, other)
+    first = list(a)
+    second: list[Any] = first if b is None else list(b)
+    if not all(isinstance(rule, Rule) for rule in (*first, *second)):
+        raise TypeError("generality compares two lists of rules or two populations")
+    check_limit(len(first) * len(second), MAX_OUTPUT_BYTES, "pairs")
+    return compare_rules(first, second)
