@@ -1,0 +1,102 @@
+"""Reads CSV, TSV and Parquet through DuckDB, and ARFF through liac-arff."""
+
+import glob
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gabil._cli.header import find_table
+from gabil._cli.sheet import Sheet, convert
+from gabil._columns import Categories, as_categories, read_column
+
+_NUMERIC_TYPES = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
+
+
+def read_sheet(options: Namespace, expected: Sequence[str] = ()) -> Sheet:
+    """`expected` are the features of a model, which help to find the header."""
+    path, suffix = options.file, options.file.suffix.lower()
+    if not path.is_file():
+        raise ValueError(f"{path}: {'it is not a regular file' if path.exists() else 'there is no such file'}")
+    if suffix in (".xls", ".xlsx", ".ods", ".json", ".zip"):
+        raise ValueError(f"{path}: gabil reads CSV, TSV, Parquet and ARFF; save the table as one of them")
+    if not path.stat().st_size:
+        raise ValueError(f"{path}: the file is empty")
+    if suffix == ".arff":
+        sheet = _read_arff(options)
+    else:
+        import duckdb
+
+        try:
+            with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+                database.execute("SET enable_progress_bar = false")
+                pattern = glob.escape(str(path.resolve()))
+                if suffix in (".parquet", ".pq"):
+                    sheet = _read_parquet(database, pattern)
+                else:
+                    sheet = find_table(_read_cells(database, pattern, options), options.header, expected)
+        except duckdb.Error as error:
+            raise ValueError(f"{path}: {_cause(str(error))}") from None
+    for column in sheet.columns:
+        if isinstance(column, Categories):
+            column.values = convert(column, lambda v: None if str(v) in options.missing else v).values
+        elif options.missing:
+            markers = [float(text) for text in options.missing if text.lstrip("-").replace(".", "", 1).isdecimal()]
+            column[np.isin(column, markers)] = np.nan
+    return sheet
+
+
+def _cause(message: str) -> str:
+    """DuckDB's first lines say what is wrong, and the rest suggest options of its own."""
+    if "unicode" in message.lower() or "encod" in message.split("Possible")[0].lower():
+        return "the text is not in the expected encoding; save it as UTF-8, or pass --encoding"
+    if "sniffing" in message:
+        return "its delimiter and quotes cannot be made out; look for an unclosed quote, or pass --delimiter"
+    return " ".join(line[:200] for line in message.split("Possible")[0].splitlines()[:3]).strip()
+
+
+def _read_cells(database: Any, pattern: str, options: Namespace) -> list[Categories]:
+    """All rows as text. An empty cell is '', and None stands for one past the end of a short row."""
+    if options.skip < 0:
+        raise ValueError("--skip cannot be negative")
+    given = {"skip": options.skip, "encoding": options.encoding, "delim": options.delimiter, "nullstr": "\x01"}
+    given = {key: value for key, value in given.items() if value is not None}
+    query = f"""FROM read_csv($path, header = false, all_varchar = true, null_padding = true, comment = '',
+        parallel = false, sample_size = -1, hive_partitioning = false, {", ".join(f"{k} = ${k}" for k in given)})"""
+    columns = database.execute(query, {"path": pattern, **given}).fetchnumpy().values()
+    return [convert(as_categories(read_column(column, "a column")), str.strip) for column in columns]
+
+
+def _read_parquet(database: Any, pattern: str) -> Sheet:
+    table = database.read_parquet(pattern, hive_partitioning=False)
+    casts = []
+    for position, kind in enumerate(map(str, table.types), 1):
+        is_number = any(word in kind for word in _NUMERIC_TYPES) and kind != "INTERVAL" and "[" not in kind
+        is_number &= not kind.startswith(("STRUCT", "MAP", "ENUM", "UNION"))
+        casts.append(f"#{position}::{'DOUBLE' if is_number else kind if kind == 'BOOLEAN' else 'VARCHAR'}")
+    columns = [
+        np.ma.filled(cells, np.nan).copy() if cells.dtype.kind == "f" else read_column(cells, "a column")
+        for cells in table.project(", ".join(casts)).fetchnumpy().values()
+    ]
+    return Sheet(table.columns, columns, is_typed=True)
+
+
+def _read_arff(options: Namespace) -> Sheet:
+    import arff
+
+    try:
+        with open(options.file, encoding=options.encoding.replace("utf-8", "utf-8-sig")) as file:
+            content = arff.load(file)
+    except UnicodeError as error:
+        raise ValueError(f"{options.file}: {_cause(type(error).__name__)}") from None
+    except (arff.ArffException, ValueError) as error:
+        raise ValueError(f"{options.file}: it is not valid ARFF: {error}") from None
+    attributes = content["attributes"]
+    cells = np.array(content["data"], object).reshape(-1, len(attributes))
+    columns = [
+        column.astype(float) if kind in ("NUMERIC", "REAL", "INTEGER") else read_column(column, name)
+        for column, (name, kind) in zip(cells.T, attributes, strict=True)
+    ]
+    domains = {name: kind for name, kind in attributes if isinstance(kind, list)}
+    return Sheet([name for name, _ in attributes], columns, is_typed=True, domains=domains)

@@ -1,0 +1,105 @@
+"""Pictures of searches and models. They need matplotlib, which the extra ``plot`` installs.
+
+Each function draws on `ax`, or on a new figure, and returns the axes.
+"""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from sklearn.utils.validation import check_is_fitted
+
+from gabil._agabil import AGABIL
+from gabil._ruleset import RuleSet
+from gabil._values import show
+from gabil.evaluation import LearningCurve
+
+__all__ = ["plot_coverage", "plot_learning_curves", "plot_progress", "plot_size_against_accuracy"]
+
+_MOST_BARS = 40
+
+
+def _axes(ax: Axes | None, size: tuple[float, float] = (7, 4)) -> Axes:
+    return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+
+
+def _literal(text: str) -> str:
+    """Dollar signs would start a formula."""
+    return text.replace("$", r"\$")
+
+
+def plot_progress(model: Any, *, ax: Axes | None = None) -> Axes:
+    """The consistency and size of the best hypothesis in each generation of a learner's last search."""
+    check_is_fitted(model)
+    history, ax = model.history_, _axes(ax)
+    sizes, marker = ax.twinx(), "o" if len(history) == 1 else ""
+    for axes, name, colour in ((ax, "consistency", "C0"), (sizes, "n_conditions", "C1")):
+        axes.step(history["generation"], history[name], where="post", color=colour, marker=marker)
+        axes.set_ylabel(name.removeprefix("n_"), color=colour)
+    ax.set_xlabel("generation")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    sizes.set_ylim(0, 1.3 * history["n_conditions"].max() + 1)
+    for axis in (ax.xaxis, sizes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True))
+    return ax
+
+
+def plot_learning_curves(curves: Mapping[str, LearningCurve], *, window: int = 10, ax: Axes | None = None) -> Axes:
+    """One line per name, each smoothed over its last `window` predictions."""
+    if not isinstance(curves, Mapping):
+        raise TypeError("curves must be a dict from names to the results of learning_curve")
+    ax = _axes(ax)
+    for index, (name, curve) in enumerate(curves.items()):
+        accuracies, style = curve.smoothed(window), ("-", ":", "--", "-.")[index % 4]
+        ax.plot(np.arange(len(accuracies)) + 1, accuracies, style, label=_literal(str(name)))
+    ax.set(xlabel="examples learnt", ylabel="predictive accuracy")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(loc="lower right")
+    return ax
+
+
+def plot_size_against_accuracy(model: AGABIL, *, ax: Axes | None = None) -> Axes:
+    """The candidates that an AGABIL compared: their consistency and held-out accuracy by size."""
+    if not isinstance(model, AGABIL):
+        raise TypeError(f"only an AGABIL has candidates of several sizes, not {model!r}")
+    candidates, ax = model.candidates_, _axes(ax)
+    for index, concept in enumerate(dict.fromkeys(candidate.concept for candidate in candidates)):
+        points = [(c.n_conditions, c.consistency, c.held_out_accuracy) for c in candidates if c.concept == concept]
+        sizes, consistencies, accuracies = zip(*sorted(points), strict=True)
+        ax.plot(sizes, accuracies, "o-", color=f"C{index}", label=f"{concept}: held out")
+        ax.plot(sizes, consistencies, ":", color=f"C{index}", label=f"{concept}: training")
+    for chosen in (candidate for candidate in candidates if candidate.chosen):
+        ax.plot(chosen.n_conditions, chosen.held_out_accuracy, "ko", fillstyle="none", ms=14, label="chosen")
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.set(xlabel="conditions", ylabel="accuracy")
+    ax.set_xscale("symlog", linthresh=1, linscale=0.4)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def plot_coverage(rules: RuleSet, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+    """The rows that each rule decides rightly and wrongly, in training or in `X` and `y`.
+
+    Of a long list, the 40 rules that decide the most rows are drawn.
+    """
+    if not isinstance(rules, RuleSet):
+        raise TypeError(f"expected a RuleSet, such as model.rules_, not {rules!r}")
+    lines = (rules if X is None else rules.recount(X, y))._lines()
+    rows, right = np.array([(line.rows, line.right) for line in lines]).T
+    if np.isnan(rows).any():
+        raise ValueError("these rules have no counts; pass X and y")
+    shown = np.sort(np.argsort(-rows, kind="stable")[:_MOST_BARS])
+    ax, places = _axes(ax, (10, 1.2 + 0.4 * len(shown))), np.arange(len(shown))
+    ax.barh(places, right[shown], label="right")
+    ax.barh(places, (rows - right)[shown], left=right[shown], color="C3", label="wrong")
+    texts = (textwrap.fill(f"{i}: {lines[i].conditions}", 64, max_lines=2, placeholder=" ...") for i in shown)
+    labels = [_literal(f"{text} → {show(lines[i].label)[:24]}") for i, text in zip(shown, texts, strict=True)]
+    ax.set_yticks(places, labels, fontsize=8)
+    ax.set(xlabel="rows decided", ylim=(len(shown) - 0.5, -0.5))
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
+    return ax
