@@ -1,5 +1,6 @@
 """The `gabil` command."""
 
+import io
 import os
 import sys
 import warnings
@@ -17,6 +18,8 @@ def _say(kind: str, message: object) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     said: set[str] = set()
 
     def warn(message: Warning | str, *_: Any, **__: Any) -> None:

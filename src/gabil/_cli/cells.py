@@ -49,7 +49,7 @@ def _warn_about_text(name: str, texts: list[str]) -> None:
     for text in texts:
         if spellings.setdefault(fold(text), text) != text:
             message = f"column {name!r} has both {spellings[fold(text)]!r} and {text!r}"
-            warnings.warn(f"{message}, which differ only in case or spacing but count as two values", stacklevel=1)
+            warnings.warn(f"{message}, which look alike but count as two values", stacklevel=1)
             return
 
 

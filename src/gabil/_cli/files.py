@@ -1,8 +1,11 @@
 """Reads CSV, TSV and Parquet through DuckDB, and ARFF through liac-arff."""
 
 import glob
+import re
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,7 @@ import numpy as np
 from gabil._cli.header import find_table
 from gabil._cli.sheet import Sheet, convert
 from gabil._columns import Categories, as_categories, read_column
+from gabil._limits import MAX_FEATURES, check_limit
 
 _NUMERIC_TYPES = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
 
@@ -49,21 +53,40 @@ def read_sheet(options: Namespace, expected: Sequence[str] = ()) -> Sheet:
 
 def _cause(message: str) -> str:
     """DuckDB's first lines say what is wrong, and the rest suggest options of its own."""
-    if "unicode" in message.lower() or "encod" in message.split("Possible")[0].lower():
+    if "state machine" in message:
+        return "it mixes line endings; save it with one kind of line ending"
+    if "unicode" in message.lower():
         return "the text is not in the expected encoding; save it as UTF-8, or pass --encoding"
-    if "sniffing" in message:
-        return "its delimiter and quotes cannot be made out; look for an unclosed quote, or pass --delimiter"
     return " ".join(line[:200] for line in message.split("Possible")[0].splitlines()[:3]).strip()
+
+
+def _dialect(path: Path, delimiter: str | None) -> dict[str, Any]:
+    """DuckDB's own detection takes a title or a ragged row for the shape of the whole table."""
+    with open(path, "rb") as file:
+        head = file.read(2**21)
+    lines = re.sub(rb'"[^"]*"', b"", head).splitlines()[:1_000]
+
+    def agreement(delimiter: str) -> tuple[int, int]:
+        counts = Counter(filter(None, (line.count(delimiter.encode()) for line in lines)))
+        return max(((n_lines, count * (delimiter != ",")) for count, n_lines in counts.items()), default=(0, 0))
+
+    delimiter = (delimiter or max(",\t;|", key=agreement)).replace("\\t", "\t")
+    mark = delimiter.encode()
+    width = 2 + max(line.count(mark) for line in [*lines, *head.splitlines()[:1_000]])
+    check_limit(width - 2, MAX_FEATURES, "features")
+    single = re.compile(rb"(^|%s) ?'[^']*'(%s|$)" % (re.escape(mark), re.escape(mark)))
+    quote = "'" if 2 * sum(bool(single.search(line)) for line in lines) > len(lines) else '"'
+    return {"delim": delimiter, "quote": quote, "escape": quote, "columns": {f"c{i}": "VARCHAR" for i in range(width)}}
 
 
 def _read_cells(database: Any, pattern: str, options: Namespace) -> list[Categories]:
     """All rows as text. An empty cell is '', and None stands for one past the end of a short row."""
     if options.skip < 0:
         raise ValueError("--skip cannot be negative")
-    given = {"skip": options.skip, "encoding": options.encoding, "delim": options.delimiter, "nullstr": "\x01"}
-    given = {key: value for key, value in given.items() if value is not None}
-    query = f"""FROM read_csv($path, header = false, all_varchar = true, null_padding = true, comment = '',
-        parallel = false, sample_size = -1, hive_partitioning = false, {", ".join(f"{k} = ${k}" for k in given)})"""
+    given = {"skip": options.skip, "encoding": options.encoding, "nullstr": "\x01"}
+    given |= _dialect(options.file, options.delimiter)
+    query = f"""FROM read_csv($path, auto_detect = false, header = false, null_padding = true, parallel = false,
+        hive_partitioning = false, {", ".join(f'"{key}" = ${key}' for key in given)})"""
     columns = database.execute(query, {"path": pattern, **given}).fetchnumpy().values()
     return [convert(as_categories(read_column(column, "a column")), str.strip) for column in columns]
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from gabil._columns import Categories, Column, Frame
 
 
 def fold(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    """What is left of a text without the differences that people overlook."""
+    return " ".join(normalize("NFKC", text).split()).casefold().removesuffix(".") or text
 
 
 def convert(column: Categories, function: Callable[[Any], Any]) -> Categories:
