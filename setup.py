@@ -9,7 +9,9 @@ from setuptools import Extension, setup
 KERNELS = Path("cext/kernels")
 HEADERS = [str(path) for folder in (KERNELS, Path("src/gabil/include")) for path in folder.glob("*.h")]
 # Fused multiply-adds would let the CPU change a rounding, and with it the rules that a seed gives.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", *([] if "CFLAGS" in os.environ else ["-g0"])]
+FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
+if "-fsanitize" not in os.environ.get("CFLAGS", ""):
+    FLAGS += ["-O3", "-g0"]
 
 
 def extension(source: Path) -> Extension:

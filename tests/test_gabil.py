@@ -50,12 +50,15 @@ def test_the_optional_operators_generalise(operator):
     X, y = datasets.ndmc(1, 3, random_state=0)
     sizes = []
 
-    def least_covered(counts):
+    def indifferent(counts):
         sizes.append(counts[:, :, 1].sum(axis=1).mean())
         return np.zeros(len(counts))
 
-    classic(fitness=least_covered, crossover_rate=0, mutation_rate=0, max_generations=30, **{operator: 1.0}).fit(X, y)
-    assert sizes[-1] > sizes[0] + 30
+    still = {"fitness": indifferent, "crossover_rate": 0, "mutation_rate": 0, "max_generations": 30}
+    classic(**still).fit(X, y)
+    without = sizes[-1]
+    classic(**still, **{operator: 1.0}).fit(X, y)
+    assert sizes[-1] > 1.15 * without
 
 
 def test_starting_rules_cover_rows_of_a_wide_table():
@@ -64,7 +67,9 @@ def test_starting_rules_cover_rows_of_a_wide_table():
     assert 0 < (model.rules_.apply(X) < len(model.rules_)).sum() < 300
 
 
-@pytest.mark.parametrize(("concept", "pos_label", "label"), [("positive", None, 1), ("positive", 0, 0), ("negation", None, 0)])
+@pytest.mark.parametrize(
+    ("concept", "pos_label", "label"), [("positive", None, 1), ("positive", 0, 0), ("negation", None, 0)]
+)
 def test_a_concept_is_a_pure_dnf(learner, concept, pos_label, label):
     rules = learner(concept=concept, pos_label=pos_label).fit(*mixed_table(0, 150)).rules_
     assert ({answer for _, answer in rules}, rules.default) == ({label}, 1 - label)
@@ -92,7 +97,11 @@ def test_multiplexers_are_learnt_exactly(n_address_bits, n_rows):
 
 @pytest.mark.parametrize(
     ("data", "consistency", "floor"),
-    [(datasets.monks(2), 1.0, 0.97), (datasets.tic_tac_toe(), "auto", 0.99), (load_wine(return_X_y=True), "auto", 0.85)],
+    [
+        (datasets.monks(2), 1.0, 0.97),
+        (datasets.tic_tac_toe(), "auto", 0.99),
+        (load_wine(return_X_y=True), "auto", 0.85),
+    ],
 )
 def test_held_out_accuracy(data, consistency, floor):
     splits = ShuffleSplit(5, test_size=0.2, random_state=0)

@@ -15,7 +15,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:the version space is empty")
 
 
 def expected_failures(estimator):
-    return {}
+    if isinstance(estimator, VersionSpace):
+        return {}
+    reason = "the search draws rows at random, and repeating or shuffling rows changes the draws"
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
 
 
 @estimator_checks.parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)

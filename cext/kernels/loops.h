@@ -41,10 +41,11 @@ INLINE const op_t *narrow(const op_t *op, ptrdiff_t word, const int n, vec *rows
         EACH(i, n) rows[i] &= any[i];
     }
     for (; n_lookups; n_lookups--, op += 4) {
-        vec spilled[TILE];
-        EACH(i, n) spilled[i] = rows[i];
-        look_up(op, word, n * LANES, (uint64_t *)spilled);
-        EACH(i, n) rows[i] = spilled[i];
+        /* A union, because an array of `vec` may not be written through a pointer to its lanes. */
+        union { vec vectors[TILE]; uint64_t words[TILE * LANES]; } spilled;
+        EACH(i, n) spilled.vectors[i] = rows[i];
+        look_up(op, word, n * LANES, spilled.words);
+        EACH(i, n) rows[i] = spilled.vectors[i];
     }
     return op;
 }

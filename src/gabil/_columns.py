@@ -34,7 +34,7 @@ class Categories:
         return {self.values[code] for code in np.flatnonzero(mark_used(self.codes, len(self.values))).tolist()}
 
     def recode(self, index: Mapping[Any, int], dtype: type, other: int = 0) -> np.ndarray:
-        new_codes = np.array([index.get(value, other) for value in self.values], dtype)
+        new_codes: np.ndarray = np.array([index.get(value, other) for value in self.values], dtype)
         return recode(self.codes, new_codes) if dtype is np.uint16 and len(self) > 64 else new_codes.take(self.codes)
 
 
@@ -115,9 +115,11 @@ def _read_pandas(series: Any, where: str) -> Column:
         return read_column(series.to_numpy(), where)
     if dtype.name == "category":
         # The intervals that `pandas.cut` makes are nominal values like any other.
-        found = dtype.categories.astype(str) if dtype.categories.dtype.kind == "O" and (
-            dtype.categories.inferred_type == "interval"
-        ) else dtype.categories
+        found = (
+            dtype.categories.astype(str)
+            if dtype.categories.dtype.kind == "O" and (dtype.categories.inferred_type == "interval")
+            else dtype.categories
+        )
         codes = series.array.codes
     elif dtype.kind in "iuf":
         return series.to_numpy(np.float64, na_value=np.nan) if series.hasnans else np.asarray(series)
@@ -190,7 +192,7 @@ def read_frame(X: Any) -> Frame:
         frame = _read_array(X)
     elif is_pandas(X, "DataFrame"):
         names = _names(X.columns.tolist())
-        frame = Frame(names, *X.shape, lambda index: X.iloc[:, index] if names is None else X[names[index]])
+        frame = Frame(names, len(X), X.shape[1], lambda index: X.iloc[:, index] if names is None else X[names[index]])
     elif isinstance(table := nw.from_native(X, pass_through=True), nw.DataFrame):
         frame = Frame(_names(table.columns), *table.shape, lambda index: table[:, index])
     elif isinstance(table, nw.LazyFrame):

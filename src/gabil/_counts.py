@@ -17,7 +17,7 @@ def probabilities(
     if counts is None:
         return (labels[:, None] == np.arange(n_classes)).astype(np.float64)
     # A class without rows gets no share, so that rows of weight zero change nothing.
-    seen = counts.any(axis=0)
+    seen = counts.sum(axis=0) > 0
     seen[labels] = True
     shares = (counts if class_weights is None else counts * class_weights) + seen
     for rule in np.flatnonzero((shares * (1 + 1e-9) >= shares[rules, labels][:, None]).sum(axis=1) > 1):

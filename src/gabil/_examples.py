@@ -15,7 +15,7 @@ from gabil._native.groups import Groups
 from gabil._native.table import Table
 from gabil._rule import Rule
 from gabil._schema import Domains, Schema, is_numeric, nominal_feature, text_feature
-from gabil._values import Value
+from gabil._values import Value, is_number
 
 
 def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
@@ -148,7 +148,7 @@ class Examples:
         ):
             return text_feature(name, column, known)
         numbers = as_numbers(column, name)
-        n_missing = np.count_nonzero(np.isnan(numbers))
+        n_missing = int(np.count_nonzero(np.isnan(numbers)))
         if n_missing == len(numbers):
             return Nominal(name, [None])
         if isinstance(known, Numeric) and not self.streaming:
@@ -196,11 +196,15 @@ class Examples:
                 weights = part.repeats()
                 if weights is None:
                     weights = np.ones(part.table.n_rows)
+                n_repeats = weights.sum()
                 if self.class_weights is not None:
                     weights = weights * self.class_weights[part.table.get_labels()]
                 weights, part.unit = whole_weights(weights)
+                if self.class_weights is not None:
+                    # Class weights price errors. They add no evidence, so their scale must not buy rules.
+                    part.unit = weights.sum() / n_repeats
                 part.table.set_weights(weights)
 
 
 def is_all_numbers(column: Column) -> bool:
-    return is_numeric(column) or all(value is None or type(value) in (int, float) for value in column.used())
+    return not isinstance(column, Categories) or all(value is None or is_number(value) for value in column.used())

@@ -36,19 +36,19 @@ class _Trainer(Trainer):
         """Seeds each niche with a model learnt under the class weights that the fitness implies."""
         examples, table = self.examples, self.examples.table
         weights, prices = table.get_weights(), np.ones(len(examples.classes))
+        repeats = np.ones(table.n_rows, np.int64) if weights is None else weights
         for niche in range(len(search.population)):
             scout = Searcher().plan(examples, call.options, concept, Aim(parsimonies=niches(1), effort=0.5))
-            tilted, unit = whole_weights(weights / examples.unit * prices[table.get_labels()])
+            tilted, unit = whole_weights(repeats / examples.unit * prices[table.get_labels()])
             try:
                 table.set_weights(tilted)
                 scout.unit = unit
                 (outcome,) = call.run([scout], self.random)
             finally:
-                table.set_weights(weights)
+                table.set_weights(repeats)
             search.population.put(niche, outcome.population.take([0]))
-            prices = np.sqrt(prices * fitness.error_prices(outcome.population)) if niche else (
-                fitness.error_prices(outcome.population)
-            )
+            implied = fitness.error_prices(outcome.population)
+            prices = np.sqrt(prices * implied) if niche else implied
         search.n_seeded = len(search.population)
 
 

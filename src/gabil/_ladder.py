@@ -37,9 +37,7 @@ class Fold:
         self.examples = examples  # the training part, and then the held-out one
         self.searchers: dict[str, Searcher] = {}  # by concept
 
-    def add(
-        self, batch: Batch, held_out: np.ndarray, classes: list[Value], options: Options, spread: Callable
-    ) -> None:
+    def add(self, batch: Batch, held_out: np.ndarray, classes: list[Value], options: Options, spread: Callable) -> None:
         if len(batch) == 1:
             batches = [batch[:0], batch] if held_out[0] else [batch, batch[:0]]
         else:
@@ -90,9 +88,10 @@ def compare(folds: Sequence[Fold], concepts: Sequence[str], classic: bool) -> Co
         for rung, per_fold in enumerate(figures):
             # A band that some fold has not filled cannot be compared on the same rows.
             if len(per_fold) == len(folds):
-                *means, right = (sum(column) for column in zip(*per_fold, strict=True))
+                rules, conditions, consistency, right = np.sum(per_fold, axis=0).tolist()
                 accuracy = right / held_out if held_out else np.nan
-                comparison.entries.append(Entry(concept, rung, *(total / len(folds) for total in means), accuracy))
+                n = len(folds)
+                comparison.entries.append(Entry(concept, rung, rules / n, conditions / n, consistency / n, accuracy))
     return comparison
 
 

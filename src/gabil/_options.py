@@ -85,5 +85,5 @@ def read_options(learner: Any) -> Options:
         callback=function("callback", learner.callback),
         n_jobs=learner.n_jobs,
         n_threads=_n_threads(learner.n_jobs),
-        verbose=learner.verbose > 0,
+        verbose=bool(learner.verbose > 0),
     )

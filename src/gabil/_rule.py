@@ -61,10 +61,12 @@ class Rule:
             return NotImplemented
         if self.is_empty or other.is_empty:
             return other if self.is_empty else self
-        return rule_of({
-            name: _conditions.join(condition, other._conditions.get(name, ANYTHING), name)
-            for name, condition in self._conditions.items()
-        })
+        return rule_of(
+            {
+                name: _conditions.join(condition, other._conditions.get(name, ANYTHING), name)
+                for name, condition in self._conditions.items()
+            }
+        )
 
     def __le__(self, other: "Rule") -> bool:
         return self & other == self if isinstance(other, Rule) else NotImplemented

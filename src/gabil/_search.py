@@ -1,7 +1,7 @@
 """One native search as a self-contained task, and the running of many through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
@@ -77,10 +77,12 @@ class Call:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, *_: object) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, *_: object) -> None:
         """Raises the Ctrl-C that a search held back until its best hypothesis was stored."""
         if self.reporter is not None:
             self.reporter.close()
+        if kind is RuntimeError and "start new thread" in str(error):
+            raise MemoryError("there is no room for another thread; lower n_jobs") from error
         if kind is None and self.watch.error is not None:
             raise self.watch.error
 
@@ -132,6 +134,9 @@ class Call:
 
         try:
             Thread(target=run, daemon=True).start()
+            # Some libraries install a signal handler that never wakes an untimed wait.
+            while not wait([future], 0.05).done:
+                pass
             return future.result()
         except KeyboardInterrupt as error:
             self.watch.interrupt(error)

@@ -32,7 +32,7 @@ def pack(model: Model) -> Document:
     entries.append({"then": model.default})
     if model.counts is not None:
         for entry, row in zip(entries, model.counts, strict=True):
-            entry["counts"] = [[model.classes[code], plain(row[code], "")] for code in np.flatnonzero(row)]
+            entry["counts"] = [[model.classes[code], plain(row[code], "")] for code in np.flatnonzero(row).tolist()]
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -87,7 +87,9 @@ def _unpack_counts(entries: list[dict[str, Any]], classes: list[Value]) -> np.nd
 
 def unpack(document: Document) -> Model:
     """Checks the document's shape. `RuleSet` checks the rules, labels and features."""
-    _check_keys(document, "the model", {"format", "version", "features", "classes", "class_weights", "rules", "default"})
+    _check_keys(
+        document, "the model", {"format", "version", "features", "classes", "class_weights", "rules", "default"}
+    )
     rules, classes, weights = document["rules"], document["classes"], document["class_weights"]
     if not isinstance(rules, list) or not isinstance(classes, list):
         raise ValueError("'rules' and 'classes' must be lists")

@@ -108,9 +108,9 @@ def _check_start(start: RuleSet, classes: list[Value], searched: list[Value], op
     for rule in (rule for rule in start._rules if rule.n_conditions > options.max_conditions):
         raise ValueError(f"the initial rule '{rule}' has more than max_conditions={options.max_conditions}")
     if options.concept != "auto" and len(searched) == 2:
-        default, label = _pure_concept(searched, options.pos_label, options.concept)
-        if start._labels != (*[label] * len(start), default):
+        default, wanted = _pure_concept(searched, options.pos_label, options.concept)
+        if start._labels != (*[wanted] * len(start), default):
             raise ValueError(
-                f"concept={options.concept!r} needs initial_rules that all predict {label!r}, "
+                f"concept={options.concept!r} needs initial_rules that all predict {wanted!r}, "
                 f"with the default {default!r}"
             )

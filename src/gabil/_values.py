@@ -32,9 +32,7 @@ def plain(value: Any, where: str) -> Value | None:
         return int(number) if number.is_integer() and abs(number) <= 2**53 else number
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
-    raise TypeError(
-        f"{where} holds {value!r}, a {type(value).__name__}; convert it to a string, a boolean or a number"
-    )
+    raise TypeError(f"{where} holds {value!r}, a {type(value).__name__}; convert it to a string, a boolean or a number")
 
 
 def is_number(value: Any) -> bool:

@@ -93,7 +93,7 @@ cdef int disturb(Editor editor, const Hypothesis* mate) except -1 nogil:
 
 
 cdef int regrow(Editor editor) except -1 nogil:
-    cdef Py_ssize_t index, n_failures = 0, n_tries = LEAST_TRIES + editor.h.n_rules // 4
+    cdef Py_ssize_t n_failures = 0, n_tries = LEAST_TRIES + editor.h.n_rules // 4
     while n_failures < MOST_FAILURES and n_tries and not editor.drafter.watch.expired():
         n_failures += not editor.add_rule(n_failures == 0)
         n_tries -= 1

@@ -12,7 +12,6 @@ from gabil._native.table cimport count_rows, intersect, members, new_bitmap, sub
 from gabil._native.watch cimport Watch
 
 
-
 @cython.final
 cdef class Editor:
     def __cinit__(self, Table table not None, Code code not None, Watch watch not None, Language language):

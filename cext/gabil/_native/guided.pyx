@@ -15,7 +15,7 @@ from gabil._native.evolution cimport Evolution
 from gabil._native.match cimport score_unscored
 from gabil._native.population cimport Hypothesis, Population, assign, resize
 from gabil._native.stream cimport below, draw
-from gabil._native.watch cimport CONVERGED, EVOLVED, MAX_CONDITIONS, MAX_RULES, REPAIRED, RUNNING, UNATTAINABLE, Reason
+from gabil._native.watch cimport CONVERGED, EVOLVED, MAX_RULES, REPAIRED, RUNNING, UNATTAINABLE, Reason
 
 
 cdef enum:

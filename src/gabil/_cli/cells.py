@@ -67,7 +67,7 @@ def read_feature(name: str, column: Categories, decimal_comma: bool) -> Column:
         n_words = np.count_nonzero(column.recode(dict.fromkeys(words, 1), np.uint8))
         n_cells = np.count_nonzero(column.recode({None: 0}, np.uint8, 1))
         are_markers = len(words) < n_numerals and all(fold(word) in _MARKERS for word in words)
-        if are_markers or n_words <= max(n_cells / 10, n_cells > 2) or n_numerals >= 10 * len(words):
+        if are_markers or n_words <= max(int(n_cells) // 10, int(n_cells > 2)) or n_numerals >= 10 * len(words):
             nominal = f", or pass --nominal {shlex.quote(name)} to treat the column as text"
             raise _odd_cell(name, column, (words or odd)[0], nominal)
     if n_numerals > len(words):

@@ -50,7 +50,7 @@ def _domains(sheet: Sheet, columns: dict[str, Column], nominal: set[str]) -> dic
 
 def _cross_validate(model: Any, columns: dict[str, Column], y: np.ndarray, n_folds: int, seed: int) -> str:
     codes = np.unique(y, return_inverse=True)[1]
-    n_folds, n_right = min(n_folds, np.bincount(codes).max()), 0
+    n_folds, n_right = min(n_folds, int(np.bincount(codes).max())), 0
     if n_folds < 2:
         return "No cross-validated accuracy: every class has only one row."
     with warnings.catch_warnings():

@@ -62,8 +62,8 @@ def _cause(message: str) -> str:
 
 def _dialect(path: Path, delimiter: str | None) -> dict[str, Any]:
     """DuckDB's own detection takes a title or a ragged row for the shape of the whole table."""
-    with open(path, "rb") as file:
-        head = file.read(2**21)
+    content = path.read_bytes().replace(b"\0", b"")
+    head = content[: 2**21]
     lines = re.sub(rb'"[^"]*"', b"", head).splitlines()[:1_000]
 
     def agreement(delimiter: str) -> tuple[int, int]:
@@ -72,10 +72,15 @@ def _dialect(path: Path, delimiter: str | None) -> dict[str, Any]:
 
     delimiter = (delimiter or max(",\t;|", key=agreement)).replace("\\t", "\t")
     mark = delimiter.encode()
-    width = 2 + max(line.count(mark) for line in [*lines, *head.splitlines()[:1_000]])
+    width = 2 + max(line.count(mark) for line in [b"", *lines, *head.splitlines()[:1_000]])
     check_limit(width - 2, MAX_FEATURES, "features")
     single = re.compile(rb"(^|%s) ?'[^']*'(%s|$)" % (re.escape(mark), re.escape(mark)))
     quote = "'" if 2 * sum(bool(single.search(line)) for line in lines) > len(lines) else '"'
+    # DuckDB drops the rest of a file without a word if a quote is still open at its end.
+    before = content[: content.rfind(quote.encode())].rstrip(b" ")
+    if content.count(quote.encode()) % 2 and before.endswith((mark, b"\n")):
+        line = before.count(b"\n") + 1
+        raise ValueError(f"{path}: line {line:,} opens a quote that is never closed")
     return {"delim": delimiter, "quote": quote, "escape": quote, "columns": {f"c{i}": "VARCHAR" for i in range(width)}}
 
 

@@ -19,7 +19,7 @@ def _quote(cells: Sequence[str]) -> str:
 
 
 def _count(column: Categories, value: str) -> int:
-    return np.count_nonzero(column.recode({value: 1}, np.uint8))
+    return int(column.recode({value: 1}, bool).sum())
 
 
 def _check_header(names: list[str], columns: list[Categories]) -> None:
@@ -30,14 +30,14 @@ def _check_header(names: list[str], columns: list[Categories]) -> None:
             f"the first row, {_quote(names)}, looks like data; pass --no-header, or --header if it names the columns"
         )
     below = _row(columns, 0)
-    if len(columns[0]) >= 8 and all(
+    stands_out = len(columns[0]) >= 8 and all(
         not is_numeral(cell) and _count(column, cell) == 1 for cell, column in zip(below, columns, strict=True)
-    ):
-        if any(is_numeral(c) for c in _row(columns, 1)) or all(3 * len(c.used()) <= len(c) + 1 for c in columns):
-            raise ValueError(
-                f"the row {_quote(below)} looks like a second header. If {_quote(names)} is a title, pass --skip "
-                "with the number of lines above the header; otherwise remove the row, or pass --header to keep it"
-            )
+    )
+    if stands_out and (any(map(is_numeral, _row(columns, 1))) or all(3 * len(c.used()) <= len(c) + 1 for c in columns)):
+        raise ValueError(
+            f"the row {_quote(below)} looks like a second header. If {_quote(names)} is a title, pass --skip "
+            "with the number of lines above the header; otherwise remove the row, or pass --header to keep it"
+        )
 
 
 def find_table(columns: list[Categories], has_header: bool | None, expected: Sequence[str]) -> Sheet:
@@ -61,7 +61,7 @@ def find_table(columns: list[Categories], has_header: bool | None, expected: Seq
         fix = "pass --skip if it is a title" if index == 0 else "mend or remove it, or pass --delimiter"
         row = _quote(_row(columns, rows[index]))
         raise ValueError(f"the row {row} has {lengths[rows[index]]} cells, but most rows have {width}; {fix}")
-    kept = filled[:width, rows].any(axis=1)
+    kept = filled[:width, rows].sum(axis=1) > 0
     if has_header is False:
         columns = [convert(column[rows], lambda cell: cell or None) for column in columns[: last + 1]]
         numbered = [f"x{index}" for index in range(len(columns))]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -61,7 +61,11 @@ class Result(NamedTuple):
 def run_once(cell: Cell, seed: int) -> Result:
     """Cells share their seeds, so the learners meet the same rows in the same order."""
     X, y = ndmc(int(cell.concept[0]), int(cell.concept[2]), noise=cell.noise, random_state=seed)
-    common = {"domains": [["v1", "v2", "v3", "v4"]] * 4, "pos_label": True, "random_state": seed + 2**32}
+    common: dict[str, Any] = {
+        "domains": [["v1", "v2", "v3", "v4"]] * 4,
+        "pos_label": True,
+        "random_state": seed + 2**32,
+    }
     if not cell.guided:
         common |= {"search": "classic", "concept": "negation" if cell.negated else "positive"}
     model = AGABIL(**common) if cell.consistency is None else GABIL(consistency=cell.consistency, **common)

@@ -48,7 +48,12 @@ def _tables(results: Results) -> Iterator[str]:
         yield _table(f"Table {number}: GABIL, {noise:.0%} noise (Δ is 100% less 90%)", ["concept", *head, *tail], rows)
     for number, noise in enumerate(NOISES, 3):
         rows = [
-            [c.concept, *_pair(results, c), *_difference(results, c, c._replace(consistency=1.0)), _baseline(results, c)]
+            [
+                c.concept,
+                *_pair(results, c),
+                *_difference(results, c, c._replace(consistency=1.0)),
+                _baseline(results, c),
+            ]
             for c in (Cell(concept, noise, None) for concept in CONCEPTS)
         ]
         title = f"Table {number}: AGABIL, {noise:.0%} noise (Δ is AGABIL less 100% GABIL)"
@@ -66,9 +71,8 @@ def _conclusions(results: Results) -> Iterator[list[str]]:
         for noise in NOISES
     )
     levels = [np.mean([results[Cell(c, noise, None)].levels.mean() for c in CONCEPTS]) for noise in NOISES]
-    gains = np.array([
-        _accuracy(results, cell) - _accuracy(results, cell._replace(negated=False)) for cell in PUBLISHED if cell.negated
-    ])  # fmt: skip
+    negated = [cell for cell in PUBLISHED if cell.negated]
+    gains = np.array([_accuracy(results, cell) - _accuracy(results, cell._replace(negated=False)) for cell in negated])
 
     def lead(table: np.ndarray) -> str:
         leads = table[3] - table[0]
@@ -81,7 +85,11 @@ def _conclusions(results: Results) -> Iterator[list[str]]:
         ("Without noise, AGABIL averages within a point of GABIL", (clean[3] - clean[0]).mean() >= -1, lead(clean)),
         ("With noise, AGABIL beats GABIL", (noisy[3] - noisy[0]).mean() > 0, lead(noisy)),
         ("The chosen level falls with noise", levels[1] < levels[0], f"from {levels[0]:.1%} to {levels[1]:.1%}"),
-        ("Negating 3D1C and 4D1C helps", gains.mean() > 0, f"{np.sum(gains > 0)} of 8 cells, {gains.mean():+.1f} points"),
+        (
+            "Negating 3D1C and 4D1C helps",
+            gains.mean() > 0,
+            f"{np.sum(gains > 0)} of 8 cells, {gains.mean():+.1f} points",
+        ),
     ):
         yield [claim, "yes" if holds else "no", evidence]
 
@@ -94,7 +102,8 @@ def _name(cell: Cell) -> str:
 def _agreement(results: Results) -> Iterator[str]:
     deviations = {cell: _accuracy(results, cell) - published for cell, published in PUBLISHED.items()}
     far = [f"{_name(cell)} ({deviation:+.1f})" for cell, deviation in deviations.items() if abs(deviation) > 5]
-    yield f"- Mean absolute deviation over the {len(deviations)} cells: {np.abs([*deviations.values()]).mean():.2f} points."
+    mean = np.abs([*deviations.values()]).mean()
+    yield f"- Mean absolute deviation over the {len(deviations)} cells: {mean:.2f} points."
     yield f"- Cells more than 5 points off: {'; '.join(far) or 'none'}."
     for noise in NOISES:
         perfect = [results[cell] for cell in PUBLISHED if cell.consistency == 1 and cell.noise == noise]

@@ -79,7 +79,9 @@ class State:
                 for held, code in zip(allowed, row, strict=True):
                     held[code] |= self.positive[n_seen - 1]
             negatives = np.flatnonzero(~self.positive[:n_seen])
-            space = Hypotheses(self.lattice, self.index, allowed if len(negatives) < n_seen else None, self.codes, negatives)
+            space = Hypotheses(
+                self.lattice, self.index, allowed if len(negatives) < n_seen else None, self.codes, negatives
+            )
             general = [notation(rule, self.lattice) for rule in islice(space.general(budget), max_general + 1)]
             general[max_general:] = ["..."] * (len(general) > max_general)
             specific = [notation(rule, self.lattice) for rule in space.specific()]

@@ -1,0 +1,85 @@
+import subprocess
+import sys
+import time
+import timeit
+
+import deap_gabil
+import numpy as np
+import pandas as pd
+import pytest
+from peers import JRip
+from sklearn.tree import DecisionTreeClassifier
+
+from gabil import GABIL, datasets
+from gabil._native.watch import Watch
+from gabil._options import read_options
+from gabil._searcher import Aim, Concept, Searcher
+
+
+def test_generations_against_deap(speedup, note):
+    X, y = datasets.ndmc(4, 1, noise=0.2, random_state=0)
+    model = GABIL(search="classic", concept="positive", max_generations=150, random_state=0).fit(X, y)
+    search = Searcher().plan(model._trainer.examples, read_options(model), Concept(False, True), Aim())
+    one_hot = np.array([X[name] == f"v{value}" for name in X.dtype.names for value in range(1, 5)], np.float32)
+    ratio = speedup(lambda: search.run(0, Watch(), None), lambda: deap_gabil.evolve(one_hot, y, 150))
+    last, best = search.run(0, Watch(), None).history[-1], deap_gabil.evolve(one_hot, y, 150)
+    note(f"ours ends {last['consistency']:.1%} consistent and DEAP's {best.fitness.values[0]:.1%}")
+    assert last["generation"] == 150
+    assert ratio >= 500
+
+
+@pytest.mark.parametrize(("k", "n_rows"), [(3, 2_000), (4, 5_000), (5, 20_000), (6, 20_000), (6, 50_000)])
+def test_multiplexer(benchmark, note, k, n_rows):
+    X, y = datasets.multiplexer(k, n_rows, random_state=0)
+    model = benchmark.pedantic(GABIL(random_state=0).fit, (X, y), rounds=3)
+    accuracy, seconds = model.score(*datasets.multiplexer(k, 100_000, random_state=1)), benchmark.stats["min"]
+    note(f"{k + 2**k} bits: {accuracy:.2%} right with {len(model.rules_)} rules in {seconds:.3f} s")
+    assert accuracy == 1 or k == 6
+    if k == 5:
+        theirs = JRip()(pd.DataFrame(X), y.astype(int), pd.DataFrame(X[:1]), 120).seconds
+        note(f"JRip takes {theirs:.1f} s, ratio {theirs / seconds:.0f}")
+        assert theirs >= 20 * seconds
+
+
+def numbers(n_rows, n_features):
+    """Three conjunctions of thresholds, with 5% of the labels flipped."""
+    random = np.random.default_rng(0)
+    X = random.random((n_features, n_rows), np.float32).T
+    y = (X[:, 0] > 0.7) & (X[:, 1] < 0.5) | (X[:, 2:5] > 0.4).all(axis=1) | (X[:, 5] < 0.2) & (X[:, 6] > 0.5)
+    return X, y ^ (random.random(n_rows, np.float32) < 0.05)
+
+
+def test_ten_times_the_rows(speedup):
+    small, large, model = numbers(100_000, 30), numbers(1_000_000, 30), GABIL(random_state=0)
+    assert speedup(lambda: model.fit(*small), lambda: model.fit(*large), 3) <= 13
+
+
+def status_bytes(field):
+    with open("/proc/self/status") as file:
+        return 1024 * int(file.read().split(f"{field}:")[1].split()[0])
+
+
+def report_fit(n_rows, n_features):
+    X, y = numbers(n_rows, n_features)
+    before, start = status_bytes("VmRSS"), time.perf_counter()
+    model = GABIL(random_state=0).fit(X, y)
+    print(time.perf_counter() - start, (status_bytes("VmHWM") - before) / n_rows, model.consistency_)
+
+
+@pytest.mark.parametrize("shape", [(100_000, 30), (1_000_000, 30), (10_000_000, 20)], ids=str)
+def test_peak_memory_above_the_input(note, request, shape):
+    code = f"import test_search; test_search.report_fit{shape}"
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=request.path.parent)
+    seconds, per_row, consistency = map(float, output.split())
+    note(f"{seconds:.2f} s, {per_row:.0f} bytes a row, {consistency:.1%} consistent")
+    assert per_row < 400
+
+
+def test_prediction_against_a_tree(speedup, note):
+    X, y = numbers(1_000_000, 30)
+    model = GABIL(random_state=0).fit(X[:50_000], y[:50_000])
+    tree = DecisionTreeClassifier(max_leaf_nodes=len(model.rules_) + 1, random_state=0).fit(X[:50_000], y[:50_000])
+    note(f"{len(model.rules_)} rules and a default, {model.rules_.n_conditions} conditions")
+    by_rows = np.ascontiguousarray(X)
+    layout = min((X, by_rows), key=lambda cells: timeit.timeit(lambda: tree.predict(cells), number=3))
+    assert speedup(lambda: model.predict(X), lambda: tree.predict(layout)) >= 1

@@ -1,0 +1,6 @@
+import numpy as np
+
+def cut_between(low: float, high: float) -> float: ...
+def choose_cuts(
+    numbers: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_by_class: int, n_bins: int
+) -> np.ndarray: ...

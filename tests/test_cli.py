@@ -1,0 +1,193 @@
+import subprocess
+import sys
+from itertools import product
+from types import SimpleNamespace
+
+import duckdb
+import pytest
+
+from gabil import RuleSet
+from gabil._cli import main
+
+ROWS = [
+    (f"{x}.5", town, "yes" if x > 4 and town == "Köln" else "no") for x, town in product(range(10), ["Köln", "Rio"])
+]
+CLEAN = "size,town,buys\n" + "".join(",".join(row) + "\n" for row in ROWS * 3)
+PREDICTIONS = "prediction\n" + "".join(row[2] + "\n" for row in ROWS * 3)
+
+
+@pytest.fixture
+def gabil(tmp_path, capsys, monkeypatch):
+    """Runs a command in which FILE is a file with the given content."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, content=CLEAN, name="table.csv"):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        status = main(command.replace("FILE", name).split())
+        out, err = capsys.readouterr()
+        assert not status or err.splitlines()[-1].startswith("gabil: error: ")
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+def test_learn_show_and_predict(gabil):
+    learnt = gabil("learn FILE --output model")
+    assert "Cross-validated accuracy: 100.0% (5 folds" in learnt.out
+    assert gabil("show model").out in learnt.out
+    assert gabil("show model --sql").out == RuleSet.load("model").to_sql() + "\n"
+    assert gabil("predict model FILE").out == PREDICTIONS
+    assert gabil("predict model FILE", "other,TOWN,Size\n1,Köln,9\n2,Köln,\n3,Oslo,1\n").out.split()[1::2] == [
+        "yes",
+        "no",
+    ]
+    assert gabil("learn FILE --adaptive --max-rules 1 --ignore size --target BUYS").out.count("IF") <= 1
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CLEAN.replace(",", ";"), ""),
+        (CLEAN.replace(",", "\t"), ""),
+        (CLEAN.replace(",", " , "), ""),
+        (CLEAN.replace(",", "::"), "--delimiter ::"),
+        (CLEAN.replace("\n", "\r\n"), ""),
+        (CLEAN.replace("\n", ",\n"), ""),
+        (CLEAN.replace("\n", "\n\n,,\n"), ""),
+        ("".join("'" + line.replace(",", "','") + "'\n" for line in CLEAN.split()), ""),
+        ("".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.split()), ""),
+        ("".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.split())), ""),
+        ("\ufeff" + CLEAN, ""),
+        ("Sales, 2024\n\n" + CLEAN, ""),
+        ("Sales,,\n" + CLEAN, ""),
+        ("Sales, north, draft\n" + CLEAN, "--skip 1"),
+        (CLEAN + "size,town,buys\n", ""),
+        (CLEAN.replace(",", ";").replace(".", ","), "--decimal-comma"),
+        (CLEAN.encode("latin-1"), "--encoding latin-1"),
+        (CLEAN.encode("utf-16"), "--encoding utf-16"),
+    ],
+    ids=range(18),
+)
+def test_a_file_as_people_save_it_gives_the_clean_result(gabil, content, options):
+    clean = gabil("learn FILE --output model --folds 0").out
+    assert gabil(f"learn FILE --folds 0 {options}", content).out == clean
+    assert gabil(f"predict model FILE {options}", content).out == PREDICTIONS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("size,buys\n", "no rows"),
+        (CLEAN.split("\n", 1)[1], "--no-header"),
+        ("Sales, north, draft\n" + CLEAN, "--skip"),
+        (CLEAN.replace("3.5", "n/a", 1), "data row 7 has 'n/a'; pass --missing=n/a"),
+        (CLEAN.replace("3.5", "3.5kg", 1), "--nominal size"),
+        (CLEAN.replace("3.5", '"1,234.5"', 1), "plain number"),
+        (CLEAN.replace(",", ";").replace(".", ","), "--decimal-comma"),
+        (CLEAN.replace("3.5,Rio,no", "3.5,Rio,", 1), "missing in data row 8"),
+        (CLEAN.replace("3.5,Rio,no", "3.5,no", 1), "'3.5, no' has 2 cells"),
+        (CLEAN.replace("3.5,Rio,no", "3,5,Rio,no", 1), "has 4 cells"),
+        (CLEAN.replace("3.5,Rio", '"3.5,Rio', 1), "quote"),
+        (CLEAN.replace("3.5,Rio", '3.5,"Rio', 1), "quote"),
+        (CLEAN.replace("town", "size"), "'size' occurs more than once"),
+        (CLEAN.encode("latin-1"), "--encoding"),
+        (CLEAN.replace("\n", "\r\n", 5), "line ending"),
+        ("x,y\n" + "".join(f"{n % 2},{n}.5\n" for n in range(30)), "continuous"),
+    ],
+    ids=lambda value: value if len(value) < 30 and "\n" not in str(value) else "",
+)
+def test_a_doubtful_file_gets_one_line_that_names_the_cause(gabil, content, cause):
+    result = gabil("learn FILE", content)
+    assert (result.status, result.out, result.err.count("\n")) == (1, "", 1)
+    assert cause in result.err
+
+
+def test_what_is_skipped_or_may_be_a_slip_is_reported(gabil):
+    assert "skipped the title 'Sales'" in gabil("learn FILE", "Sales\n" + CLEAN).err
+    assert "both 'RIO' and 'Rio'" in gabil("learn FILE", CLEAN.replace("Rio", "RIO", 1)).err
+    assert "read as text, because data row 3 has 'more'" in gabil("learn FILE", "n,y\n" + "2,a\n4,a\nmore,b\n" * 9).err
+    RuleSet([({"town": {"in": ["Rio"]}}, 1)], 0).save("model")
+    assert "spells it 'Rio'" in gabil("predict model FILE", "town\nRIO\n").err
+    assert gabil("predict model FILE --nominal town", "town\nRIO\nRio\n").out == "prediction\n0\n1\n"
+
+
+def test_text_stays_text_and_an_option_names_the_missing_marker(gabil):
+    content = "code,label\n" + "NA,NA\n01,01\n1,1\nNone,None\n,gap\n" * 10
+    gabil("learn FILE --output model", content)
+    assert gabil("predict model FILE", content).out.split()[1:6] == ["NA", "01", "1", "None", "gap"]
+    assert gabil("predict model FILE", "code\n01\n1\n").out.split()[1:] == ["01", "1"]
+    assert gabil("predict model FILE --missing NA", "code\nNA\n").out.split()[1:] == ["gap"]
+
+
+def test_a_file_without_a_header(gabil):
+    body = CLEAN.split("\n", 1)[1]
+    assert "Target: x2" in gabil("learn FILE --no-header --output model", body).out
+    assert gabil("predict model FILE --no-header", body).out == PREDICTIONS
+
+
+def test_labels_are_not_formulas(gabil):
+    labels = ["=1+1", "@a", "-1", "+", "a,b"]
+    RuleSet([({"x": {"in": [n]}}, label) for n, label in enumerate(labels)], "none").save("model")
+    assert gabil("predict model FILE", "x\n0\n1\n2\n3\n4.0\n").out.split()[1:] == ["'=1+1", "'@a", "-1", "+", '"a,b"']
+
+
+def test_parquet_and_odd_paths(gabil):
+    clean = gabil("learn FILE --output model").out
+    duckdb.sql("COPY (FROM 'table.csv' SELECT size::DECIMAL(3, 1) AS size, town, "
+               "if(buys, 'yes', 'no') AS buys) TO 'table.parquet'")  # fmt: skip
+    assert gabil("learn FILE", None, "table.parquet").out == clean
+    assert gabil("predict model FILE", None, "table.parquet").out == PREDICTIONS
+    assert gabil("learn FILE", CLEAN, "t[a]*.csv").out == clean
+    assert "table.parquet" in gabil("learn FILE", "no table", "table.parquet").err
+
+
+def test_arff_keeps_its_declared_values(gabil):
+    content = "@relation r\n@attribute a {1,2,3}\n@attribute b {x,y}\n@attribute c {no,yes}\n@data\n1,x,no\n"
+    assert gabil("version-space FILE --positive yes", content, "t.arff").out.splitlines()[1:] == [
+        "S: FALSE", "G: a = \"2\"", "G: a = \"3\"", "G: b = y", "Hypotheses: 9",
+    ]  # fmt: skip
+    assert "(0 numeric)" in gabil("learn FILE", content + "?,y,yes\n", "t.arff").out
+    assert "line 7" in gabil("learn FILE", content + "4,x,no\n", "t.arff").err
+
+
+def test_version_space_views(gabil):
+    content = "a,b,c\np,x,yes\nq,x,no\n"
+    assert (
+        gabil("version-space FILE", content).out == "Positive: c = yes\nS: a = p AND b = x\nG: a = p\nHypotheses: 2\n"
+    )
+    assert gabil("version-space FILE --trace", content).out.endswith("  S: (p,x)\n  G: (p,?)\n")
+    assert gabil("version-space FILE --dot", content).out.startswith("digraph")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("learn absent.csv", "no such file"),
+        ("learn FILE --target price", "no column 'price'; it has 'size'"),
+        ("learn FILE --output FILE", "would be lost"),
+        ("learn FILE --output absent/model", "folder does not exist"),
+        ("learn FILE --folds 1", "--folds"),
+        ("show FILE", "not a gabil model"),
+        ("predict absent FILE", "absent: No such file"),
+    ],
+)
+def test_a_bad_command_is_named(gabil, command, cause):
+    assert cause in gabil(command).err
+
+
+def test_the_module_runs_and_a_usage_error_is_one_line():
+    result = subprocess.run([sys.executable, "-m", "gabil", "learn"], capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+
+
+def test_paper(gabil, tmp_path):
+    result = gabil("paper --runs 2 --guided")
+    assert result.out == (tmp_path / "paper" / "tables.md").read_text(encoding="utf-8")
+    assert result.out.count("±") == 1 + 72 + 8 + 16
+    assert "| 1D1C | 95.4 | " in result.out
+    assert result.out.count("noise, 0 of ") == 2
+    assert float(result.out.split("72 cells: ")[1].split()[0]) < 3
+    assert len(list(tmp_path.glob("paper/*.png"))) == 2
+    assert "176/176" in result.err
