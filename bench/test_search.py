@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 import timeit
+from functools import partial
 
 import deap_gabil
 import numpy as np
@@ -16,13 +17,14 @@ from gabil._options import read_options
 from gabil._searcher import Aim, Concept, Searcher
 
 
-def test_generations_against_deap(speedup, note):
+@pytest.mark.parametrize("form", ["stock", "tuned"])
+def test_generations_against_deap(speedup, note, form):
     X, y = datasets.ndmc(4, 1, noise=0.2, random_state=0)
     model = GABIL(search="classic", concept="positive", max_generations=150, random_state=0).fit(X, y)
     search = Searcher().plan(model._trainer.examples, read_options(model), Concept(False, True), Aim())
     one_hot = np.array([X[name] == f"v{value}" for name in X.dtype.names for value in range(1, 5)], np.float32)
-    ratio = speedup(lambda: search.run(0, Watch(), None), lambda: deap_gabil.evolve(one_hot, y, 150))
-    last, best = search.run(0, Watch(), None).history[-1], deap_gabil.evolve(one_hot, y, 150)
+    ours, theirs = partial(search.run, 0, Watch(), None), partial(deap_gabil.evolve, one_hot, y, 150, form == "tuned")
+    ratio, last, best = speedup(ours, theirs), ours().history[-1], theirs()
     note(f"ours ends {last['consistency']:.1%} consistent and DEAP's {best.fitness.values[0]:.1%}")
     assert last["generation"] == 150
     assert ratio >= 500

@@ -149,6 +149,15 @@ def test_threads_do_not_change_the_result(learner, n_init):
     assert len({model.rules_.to_json() for model in models}) == 1
 
 
+@pytest.mark.parametrize("options", [{}, {"consistency": 0.93}, {"class_weight": "balanced"}])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_child_depends_on_what_its_thread_bred_before(seed, options):
+    X = np.random.default_rng(seed).normal(size=(3000, 8))
+    y = (X[:, :5] ** 2).sum(axis=1) + X[:, 5] > 4
+    models = [GABIL(n_jobs=n_jobs, random_state=seed, max_generations=12, **options).fit(X, y) for n_jobs in (1, 2, 5)]
+    assert len({(model.rules_.to_json(), model.history_.tobytes()) for model in models}) == 1
+
+
 def test_the_hash_seed_does_not_change_the_result():
     code = "import gabil, samples; print(gabil.AGABIL(random_state=0).fit(*samples.mixed_table(0)).rules_.to_json())"
     code = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); {code}"

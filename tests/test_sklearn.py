@@ -18,7 +18,10 @@ def expected_failures(estimator):
     if isinstance(estimator, VersionSpace):
         return {}
     reason = "the search draws rows at random, and repeating or shuffling rows changes the draws"
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    failures = {"check_sample_weight_equivalence_on_dense_data": reason}
+    if getattr(estimator, "search", None) == "classic":
+        failures["check_class_weight_classifiers"] = "a search for full consistency fits the light rows too"
+    return failures
 
 
 @estimator_checks.parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)

@@ -123,6 +123,9 @@ def _read_pandas(series: Any, where: str) -> Column:
         codes = series.array.codes
     elif dtype.kind in "iuf":
         return series.to_numpy(np.float64, na_value=np.nan) if series.hasnans else np.asarray(series)
+    elif len(series) == 1 and isinstance(cell := series.array[0], str):
+        # Streams come a row at a time, and factorising one cell costs more than learning from it.
+        return Categories(np.zeros(1, np.int32), [plain(cell, where)])
     else:
         codes, found = series.array.factorize()
     return Categories(np.add(codes, 1, dtype=np.int32), [None, *(plain(value, where) for value in found.tolist())])

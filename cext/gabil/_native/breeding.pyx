@@ -119,9 +119,11 @@ cdef int touch_up(Editor editor) except -1 nogil:
 cdef int vary(Editor editor, const Hypothesis* mate, double parsimony) except -1 nogil:
     """Turns the loaded list into a child. A parsimony of 0 asks for the allowed errors at any size."""
     cdef double luck = uniform(&editor.drafter.stream), rate = editor.code.error_rate(editor.errors)
+    # An editor serves many children, and none may see a rate that another left.
+    editor.drafter.rate = rate / parsimony if parsimony > 0 else 1e6
     disturb(editor, mate)
     if parsimony > 0:
-        editor.drafter.rate = rate / parsimony * (1 + luck * luck)
+        editor.drafter.rate *= 1 + luck * luck
         regrow(editor)
     else:
         # Cheap rules come first, and the price of an error rises only as far as it must.

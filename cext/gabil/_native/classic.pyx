@@ -50,7 +50,7 @@ cdef class Classic(Evolution):
             check_match(self.table, bands)
             bands.member(2)
         self.offspring = Population(self.table.layout, self.table.n_classes, self.population.size)
-        self.parents = <Py_ssize_t*>self.arena.take(self.population.size * sizeof(Py_ssize_t))
+        self.parents = <Py_ssize_t*>self.arena.take((self.population.size + 1) * sizeof(Py_ssize_t))
         self.aim()
 
     cdef void aim(self) noexcept nogil:
@@ -158,23 +158,25 @@ cdef class Classic(Evolution):
         """Stochastic universal sampling, in random order, on the fitness above the population's worst."""
         cdef const Hypothesis* members = self.population.members
         cdef Py_ssize_t i, j, chosen = 0, n = self.population.size
-        cdef double worst = members[0].cost, total = 0, pointer, reached, step
+        cdef Py_ssize_t* parents = self.parents
+        cdef uint64_t stream = self.stream
+        cdef double worst = members[0].cost, total = 0, reached = 0, offset = uniform(&stream)
         for i in range(n):
             worst = max(worst, members[i].cost)
         for i in range(n):
             total += worst - members[i].cost
-        step = total / n
-        pointer, reached = uniform(&self.stream) * step, worst - members[0].cost
+            parents[i] = 0
+        cdef double level = total == 0, scale = n / (total + level * n)
+        # Each member marks the first pointer that may fall on it. Nothing here branches on a fitness.
         for i in range(n):
-            if total == 0:
-                chosen = i
-            while total > 0 and reached <= pointer and chosen < n - 1:
-                chosen += 1
-                reached += worst - members[chosen].cost
-            pointer += step
-            j = below(&self.stream, i + 1)
-            self.parents[i] = self.parents[j]
-            self.parents[j] = chosen
+            parents[min(<Py_ssize_t>(reached * scale + offset), n)] = i
+            reached += worst - members[i].cost + level
+        for i in range(n):
+            chosen = max(chosen, parents[i])
+            j = below(&stream, i + 1)
+            parents[i] = parents[j]
+            parents[j] = chosen
+        self.stream = stream
 
     cdef bint within_limits(self, const Hypothesis* h) noexcept nogil:
         cdef Py_ssize_t i

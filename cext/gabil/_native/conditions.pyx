@@ -17,6 +17,14 @@ cdef Py_ssize_t SAMPLE_ROWS = 8192
 cdef double PRIOR = 4.0
 
 
+cdef enum:
+    RUN_ROWS = 128
+
+
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void*)
+
+
 cdef inline double rough_log2(double x) noexcept nogil:
     """Within 0.008, and several times as fast as the library's."""
     cdef int64_t pattern
@@ -48,6 +56,26 @@ cdef inline void sort_down(Ranked* items, Py_ssize_t n) noexcept nogil:
             items[j] = items[j - 1]
             j -= 1
         items[j] = item
+
+
+cdef void add_rows(Table table, const Py_ssize_t* rows, Py_ssize_t n_rows, const Feature* features,
+                   Py_ssize_t n_features, int64_t scale, int64_t* out) noexcept nogil:
+    """Adds each row's weight to its value of each feature, four rows at a time."""
+    cdef const uint16_t* first_codes = table.codes + (features - table.layout.features)
+    cdef const uint16_t* codes[4]
+    cdef int64_t weights[4]
+    cdef int64_t* counts
+    cdef Py_ssize_t i, f, row, start = 0
+    while start < n_rows:
+        for i in range(4):
+            row = rows[min(start + i, n_rows - 1)]
+            codes[i] = first_codes + row * table.layout.n_features
+            weights[i] = scale * row_weight(table, row) * (start + i < n_rows)
+        for f in range(n_features):
+            counts = out + features[f].first
+            for i in range(4):
+                counts[codes[i][f]] += weights[i]
+        start += 4
 
 
 @cython.final
@@ -104,20 +132,25 @@ cdef class Scanner:
 
     cdef void tally_rows(self, const uint64_t* rows, const Feature* feature, const Feature* end, Py_ssize_t word,
                          Py_ssize_t step, int64_t* out) noexcept nogil:
-        cdef Py_ssize_t w, f, row, n = end - feature, n_features = self.table.layout.n_features
+        """Lists a run of rows and fetches their codes before it counts any, so that cache misses overlap."""
+        cdef Py_ssize_t w, n = 0, n_features = self.table.layout.n_features
         cdef const uint16_t* codes = self.table.codes + (feature - self.table.layout.features)
         cdef uint64_t left
-        cdef int64_t weight
+        cdef Py_ssize_t listed[RUN_ROWS + 64]
         while word < self.table.n_words:
             for w in range(word, word + BLOCK_WORDS):
                 left = rows[w]
                 while left:
-                    row = w * 64 + lowest_bit(left)
+                    listed[n] = w * 64 + lowest_bit(left)
+                    prefetch(codes + listed[n] * n_features)
+                    prefetch(codes + listed[n] * n_features + (end - feature) - 1)
                     left &= left - 1
-                    weight = step * row_weight(self.table, row)
-                    for f in range(n):
-                        out[feature[f].first + codes[row * n_features + f]] += weight
+                    n += 1
+                if n >= RUN_ROWS:
+                    add_rows(self.table, listed, n, feature, end - feature, step, out)
+                    n = 0
             word += step * BLOCK_WORDS
+        add_rows(self.table, listed, n, feature, end - feature, step, out)
 
     cdef double fit(self, const Feature* feature, double rate, double to_beat) noexcept nogil:
         """The condition that saves most: `rate` bits per unit of net loss shed, less its own bits.

@@ -19,7 +19,10 @@ cdef struct Cuts:
 
 cdef struct Mutator:
     # `gap` counts the genes before the next mutation. It runs on from one hypothesis to the next.
-    double rate, scale, gap
+    # Gaps are drawn many at a time, so that no branch waits for a logarithm.
+    double scale
+    Py_ssize_t gap, n_drawn
+    Py_ssize_t drawn[32]
 
 
 cdef int randomise(Layout layout, const Language* language, uint64_t* stream, Hypothesis* h,

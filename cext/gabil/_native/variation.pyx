@@ -1,5 +1,5 @@
 """GABIL's blind operators. Each marks the hypotheses that it changes as unscored."""
-from libc.math cimport INFINITY, floor, log, log1p
+from libc.math cimport log, log1p
 
 from gabil._native.bits cimport copy_bits, count_bits, fill_bits, find_bit, has_bit, set_bit
 from gabil._native.layout cimport allow_only, bin_range, count_conditions, next_condition, open_rule
@@ -8,6 +8,8 @@ from gabil._native.stream cimport below, draw, uniform
 
 # A starting rule constrains at most this many features, so that it covers rows however wide the table is.
 cdef Py_ssize_t STARTING_CONDITIONS = 4
+# A gap between mutations that no search outlasts.
+cdef Py_ssize_t NEVER = 1LL << 62
 
 
 cdef void random_condition(const Feature* feature, uint64_t* stream, uint64_t* rule) noexcept nogil:
@@ -112,17 +114,24 @@ cdef int cross(Layout layout, Py_ssize_t max_rules, uint64_t* stream, const Hypo
     return 0
 
 
-cdef inline double next_gap(const Mutator* mutator, uint64_t* stream) noexcept nogil:
-    return floor(log(1 - uniform(stream)) * mutator.scale) if mutator.rate > 0 else INFINITY
+cdef inline Py_ssize_t next_gap(Mutator* mutator, uint64_t* stream) noexcept nogil:
+    cdef Py_ssize_t i
+    if not mutator.n_drawn:
+        mutator.n_drawn = sizeof(mutator.drawn) // sizeof(Py_ssize_t)
+        for i in range(mutator.n_drawn):
+            mutator.drawn[i] = <Py_ssize_t>min(log(1 - uniform(stream)) * mutator.scale, <double>NEVER)
+    mutator.n_drawn -= 1
+    return mutator.drawn[mutator.n_drawn]
 
 
 cdef Mutator new_mutator(double rate, uint64_t* stream) noexcept nogil:
-    cdef Mutator mutator = Mutator(rate, 1 / log1p(-rate), 0)
-    mutator.gap = next_gap(&mutator, stream)
+    cdef Mutator mutator
+    mutator.scale, mutator.n_drawn = 1 / log1p(-rate), 0
+    mutator.gap = next_gap(&mutator, stream) if rate > 1e-18 else NEVER
     return mutator
 
 
-cdef void flip_gene(const Feature* feature, uint64_t* rule, Py_ssize_t gene) noexcept nogil:
+cdef inline void flip_gene(const Feature* feature, uint64_t* rule, Py_ssize_t gene) noexcept nogil:
     """For a bin: stretches the interval to reach it, or cuts it off with the shorter side."""
     cdef Py_ssize_t low, high
     if gene >= feature.first + feature.n_bins:
@@ -145,7 +154,7 @@ cdef void flip_genes(Layout layout, const Language* language, Mutator* mutator, 
     cdef Py_ssize_t gene
     cdef uint64_t* rule
     while mutator.gap < h.n_rules * layout.n_genes:
-        rule, gene = rule_at(h, <Py_ssize_t>mutator.gap // layout.n_genes), <Py_ssize_t>mutator.gap % layout.n_genes
+        rule, gene = rule_at(h, mutator.gap // layout.n_genes), mutator.gap % layout.n_genes
         flip_gene(layout.features + layout.owners[gene], rule, gene)
         # A free label mutates as often as one feature does.
         if language.rule_label < 0 and below(stream, layout.n_features + 1) == 0:

@@ -57,7 +57,7 @@ def _cross_validate(model: Any, columns: dict[str, Column], y: np.ndarray, n_fol
         warnings.simplefilter("ignore", UserWarning)
         for train, test in StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(codes, codes):
             fitted = clone(model).fit(as_frame(columns, len(y), train), y[train])
-            n_right += np.count_nonzero(fitted.predict(as_frame(columns, len(y), test)) == y[test])
+            n_right += int(np.count_nonzero(fitted.predict(as_frame(columns, len(y), test)) == y[test]))
     accuracy, majority = n_right / len(y), np.bincount(codes).max() / len(y)
     return f"Cross-validated accuracy: {accuracy:.1%} ({n_folds} folds; the commonest class has {majority:.1%})"
 
