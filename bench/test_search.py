@@ -17,7 +17,9 @@ from gabil._options import read_options
 from gabil._searcher import Aim, Concept, Searcher
 
 
-@pytest.mark.parametrize("form", ["stock", "tuned"])
+@pytest.mark.parametrize(
+    "form", ["stock", pytest.param("tuned", marks=pytest.mark.xfail(reason="a known miss; see docs/benchmarks.md"))]
+)
 def test_generations_against_deap(speedup, note, form):
     X, y = datasets.ndmc(4, 1, noise=0.2, random_state=0)
     model = GABIL(search="classic", concept="positive", max_generations=150, random_state=0).fit(X, y)

@@ -52,8 +52,8 @@ cdef class Table:
         cdef Py_ssize_t capacity = (max(n_rows, 2 * self.capacity) + 511) // 512 * 512
         cdef Py_ssize_t pitch = capacity // 64
         if pitch >= 512:
-            # Staggers the bitmaps by one tile modulo 4 KiB, so that their tiles fall in different cache sets.
-            pitch += (576 - pitch % 512) % 512
+            # Staggers the bitmaps by nine cache lines modulo 4 KiB: an odd number spreads tiles over every set.
+            pitch += (584 - pitch % 512) % 512
         cdef Arena arena = Arena()
         cdef uint64_t* bitmaps = <uint64_t*>arena.take(n_bitmaps * pitch * 8)
         cdef uint16_t* codes = <uint16_t*>arena.take(capacity * self.layout.n_features * 2)
