@@ -15,6 +15,7 @@ cdef double P_DROP = 0.2
 cdef double P_MATE = 0.15
 cdef double P_MOVE = 0.15
 cdef double P_DEFAULT = 0.05
+cdef double P_SPLIT = 0.07
 cdef int MOST_FAILURES = 2
 cdef int LEAST_TRIES = 4
 cdef int N_POLISHED = 2
@@ -71,6 +72,16 @@ cdef void change_default(Editor editor) noexcept nogil:
             editor.delete(i)
 
 
+cdef void split_rule(Editor editor) noexcept nogil:
+    """Deletes a rule that errs. Only a cautious regrowth finds several purer rules in place of the same one."""
+    subtract(editor.table, editor.rows, editor.table.everything, editor.right)
+    cdef Py_ssize_t row = editor.pick(editor.rows)
+    cdef Py_ssize_t index = editor.decider(row) if row >= 0 else editor.h.n_rules
+    if index < editor.h.n_rules:
+        editor.delete(index)
+        editor.drafter.caution = 2 << below(&editor.drafter.stream, 3)
+
+
 cdef int disturb(Editor editor, const Hypothesis* mate) except -1 nogil:
     cdef uint64_t* stream = &editor.drafter.stream
     cdef double choice = uniform(stream)
@@ -88,6 +99,8 @@ cdef int disturb(Editor editor, const Hypothesis* mate) except -1 nogil:
         return editor.polish(below(stream, editor.h.n_rules + 1))
     elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE + P_DEFAULT and editor.language.default_label < 0:
         change_default(editor)
+    elif choice >= 1 - P_SPLIT:
+        split_rule(editor)
     editor.recount()
     return 0
 
@@ -132,6 +145,7 @@ cdef int vary(Editor editor, const Hypothesis* mate, double parsimony) except -1
             regrow(editor)
             editor.drafter.rate *= 4
         editor.drafter.rate = 1e6
+    editor.drafter.caution = 1
     touch_up(editor)
     if parsimony > 0:
         editor.drafter.rate = editor.code.error_rate(editor.errors) / parsimony

@@ -24,10 +24,10 @@ cdef class Scanner:
     cdef uint64_t* scratch
     cdef Ranked* ranking
 
-    cdef void tally(self, const uint64_t* rows, const Feature* only, uint64_t* stream,
+    cdef void tally(self, const uint64_t* rows, const Feature* only, int64_t scale, uint64_t* stream,
                     int64_t* out) noexcept nogil
     cdef void tally_rows(self, const uint64_t* rows, const Feature* feature, const Feature* end, Py_ssize_t word,
-                         Py_ssize_t step, int64_t* out) noexcept nogil
+                         Py_ssize_t step, int64_t scale, int64_t* out) noexcept nogil
     cdef double fit(self, const Feature* feature, double rate, double to_beat) noexcept nogil
     cdef double fit_set(self, const Feature* feature, double rate, double to_beat) noexcept nogil
     cdef double fit_interval(self, const Feature* feature, double rate, double to_beat) noexcept nogil

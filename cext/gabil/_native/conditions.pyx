@@ -88,9 +88,9 @@ cdef class Scanner:
         self.ranking = <Ranked*>self.arena.take(max(table.layout.sizes) * sizeof(Ranked))
         self.scratch = new_bitmap(table, self.arena)
 
-    cdef void tally(self, const uint64_t* rows, const Feature* only, uint64_t* stream,
+    cdef void tally(self, const uint64_t* rows, const Feature* only, int64_t scale, uint64_t* stream,
                     int64_t* out) noexcept nogil:
-        """The weight of `rows` per value of one feature, or of all, by bitmaps or row by row as is cheaper."""
+        """`scale` times the weight of `rows` per value of one feature or all, by bitmaps or rows as is cheaper."""
         cdef const Feature* feature = only
         if only == NULL:
             feature = self.table.layout.features
@@ -102,17 +102,18 @@ cdef class Scanner:
         cdef int64_t by_rows = n_rows * (end - feature + 4) // step + 4 * n_blocks
         cdef int64_t by_bitmaps = n_genes * n_planes * (n_blocks // step + 2)
         cdef const uint64_t* weighed = rows
+        scale *= step
         memset(out + feature.first, 0, n_genes * 8)
         if by_rows < by_bitmaps or (only != NULL and only.bitmap < 0):
             self.work += by_rows + 3 * n_genes
-            self.tally_rows(rows, feature, end, word, step, out)
+            self.tally_rows(rows, feature, end, word, step, scale, out)
             return
         self.work += by_bitmaps + 3 * n_genes
         cdef const Feature* stop
         while feature < end:
             stop = feature + 1
             if feature.bitmap < 0:
-                self.tally_rows(rows, feature, stop, word, step, out)
+                self.tally_rows(rows, feature, stop, word, step, scale, out)
                 feature = stop
                 continue
             while stop < end and stop.bitmap >= 0:
@@ -124,14 +125,14 @@ cdef class Scanner:
                 self.table.kernel.tally(
                     self.table.bitmaps + feature.bitmap * self.table.pitch + word, (stop - 1).stop - feature.first,
                     self.table.pitch, weighed + word, self.table.n_words - word, step,
-                    step * (self.table.plane_weights[p] if self.table.weights != NULL else 1), out + feature.first)
+                    scale * (self.table.plane_weights[p] if self.table.weights != NULL else 1), out + feature.first)
             while feature < stop:
                 for gene in range(feature.first + feature.n_bins - 1, feature.first, -1):
                     out[gene] -= out[gene - 1]
                 feature += 1
 
     cdef void tally_rows(self, const uint64_t* rows, const Feature* feature, const Feature* end, Py_ssize_t word,
-                         Py_ssize_t step, int64_t* out) noexcept nogil:
+                         Py_ssize_t step, int64_t scale, int64_t* out) noexcept nogil:
         """Lists a run of rows and fetches their codes before it counts any, so that cache misses overlap."""
         cdef Py_ssize_t w, n = 0, n_features = self.table.layout.n_features
         cdef const uint16_t* codes = self.table.codes + (feature - self.table.layout.features)
@@ -147,10 +148,10 @@ cdef class Scanner:
                     left &= left - 1
                     n += 1
                 if n >= RUN_ROWS:
-                    add_rows(self.table, listed, n, feature, end - feature, step, out)
+                    add_rows(self.table, listed, n, feature, end - feature, scale, out)
                     n = 0
             word += step * BLOCK_WORDS
-        add_rows(self.table, listed, n, feature, end - feature, step, out)
+        add_rows(self.table, listed, n, feature, end - feature, scale, out)
 
     cdef double fit(self, const Feature* feature, double rate, double to_beat) noexcept nogil:
         """The condition that saves most: `rate` bits per unit of net loss shed, less its own bits.

@@ -24,6 +24,7 @@ cdef class Drafter:
     cdef uint64_t* losses    # the rows that it would put wrong
     cdef double rate         # bits per unit of weight put right
     cdef int64_t needed      # net weight past this is worth nothing
+    cdef int64_t caution     # how many gains it takes to make up for one loss
     # The draft.
     cdef uint64_t* rule
     cdef int64_t gain, loss

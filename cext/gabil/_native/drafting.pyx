@@ -22,7 +22,7 @@ cdef double EPSILON = 1e-6
 cdef class Drafter:
     def __cinit__(self, Table table not None, Code code not None, Watch watch not None, Py_ssize_t max_conditions):
         self.table, self.code, self.watch, self.max_conditions = table, code, watch, max_conditions
-        self.scanner, self.arena = Scanner(table, code), Arena()
+        self.scanner, self.arena, self.caution = Scanner(table, code), Arena(), 1
         self.gains, self.losses = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.gained, self.lost = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.rule = <uint64_t*>self.arena.take(2 * table.layout.stride * 8)
@@ -41,11 +41,11 @@ cdef class Drafter:
         intersect(self.table, self.lost, self.lost, self.losses)
         self.gain, self.loss = self.table.weigh(self.gained, self.gained), self.table.weigh(self.lost, self.lost)
         self.scanner.work += 2 * self.table.n_words + 300 + self.table.layout.n_words
-        return self.worth(self.gain - self.loss) - self.code.rule_bits(self.rule)
+        return self.worth(self.gain - self.caution * self.loss) - self.code.rule_bits(self.rule)
 
     cdef void tally(self, const Feature* feature) noexcept nogil:
-        self.scanner.tally(self.gained, feature, &self.stream, self.scanner.gains)
-        self.scanner.tally(self.lost, feature, &self.stream, self.scanner.losses)
+        self.scanner.tally(self.gained, feature, 1, &self.stream, self.scanner.gains)
+        self.scanner.tally(self.lost, feature, self.caution, &self.stream, self.scanner.losses)
 
     cdef double keep_better(self, double merit) except? -1e300 nogil:
         """Keeps the draft if it beats `best`, whose merit is given, and otherwise goes back to that."""
@@ -113,7 +113,7 @@ cdef class Drafter:
         cdef const Feature* chosen = NULL
         cdef double saving, to_beat = self.code.choice_bits[n + 1] - self.code.choice_bits[n]
         self.measure()
-        if n >= self.max_conditions or self.rate * self.loss <= to_beat + 1:
+        if n >= self.max_conditions or self.rate * self.caution * self.loss <= to_beat + 1:
             return merit
         self.tally(NULL)
         for f in range(self.table.layout.n_features):
