@@ -241,3 +241,9 @@ def test_declared_domains_make_numbers_nominal():
     assert str(GABIL(domains=[[1, 2, 3, 4]], concept="positive").fit(X, y).rules_[0][0]) == "x0 = 2"
     with pytest.raises(ValueError, match="holds 3, which is not among its declared"):
         GABIL(domains=[[1, 2]]).fit(X, y)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_broad_rule_is_split_into_pure_ones(seed):
+    model = GABIL(concept="positive", random_state=seed).fit(*datasets.tic_tac_toe())
+    assert (len(model.rules_), model.rules_.n_conditions, model.consistency_) == (8, 24, 1)

@@ -21,7 +21,9 @@ def run_shell(command):
     return subprocess.check_output(script, shell=True, encoding="utf-8", env=os.environ | {"PYTHON": sys.executable})
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
+)
 def test_a_page_shows_what_its_examples_print(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
