@@ -4,6 +4,7 @@ from itertools import product
 from types import SimpleNamespace
 
 import duckdb
+import pandas as pd
 import pytest
 
 from gabil import RuleSet
@@ -191,3 +192,28 @@ def test_paper(gabil, tmp_path):
     assert float(result.out.split("72 cells: ")[1].split()[0]) < 3
     assert len(list(tmp_path.glob("paper/*.png"))) == 2
     assert "176/176" in result.err
+
+
+def test_a_pandas_index_in_parquet_is_not_data(gabil):
+    gabil("learn FILE")
+    pd.read_csv("table.csv").sample(frac=1, random_state=0).to_parquet("shuffled.parquet")
+    result = gabil("learn FILE", None, "shuffled.parquet")
+    assert result.out.startswith("Target: buys; rows: 60; features: 2 ")
+    assert "'__index_level_0__', which is a row index" in result.err
+
+
+@pytest.mark.parametrize(("marker", "cell"), [("-999", "-999.0"), ("-999.0", "-999"), ("-999", "-999")])
+def test_a_numeric_marker_matches_with_or_without_decimals(gabil, marker, cell):
+    assert "missing" in gabil(f"learn FILE --missing={marker}", "x,y\n" + f"1.5,a\n2.5,a\n{cell},b\n" * 20).out
+
+
+def test_predict_warns_where_its_output_could_mislead(gabil):
+    RuleSet([({"flag": {"in": ["True"]}}, 1)], 0).save("model")
+    assert "first comes after the row '50, True'" in gabil("predict model FILE", "age,flag\n50,True\n,\n20,False\n").err
+    assert "no value of it can match" in gabil("predict model FILE", "age,flag\n50,1\n20,0\n").err
+    assert gabil("predict model FILE", "age,flag\n50,False\n,\n").err == ""
+
+
+def test_amounts_as_the_target_and_compressed_files_are_named(gabil):
+    assert "30 numbers in the target" in gabil("learn FILE", "x,y\n" + "".join(f"a,{n}\n" for n in range(30))).err
+    assert "uncompressed" in gabil("learn FILE", CLEAN, "table.csv.gz").err

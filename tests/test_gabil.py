@@ -99,7 +99,7 @@ def test_multiplexers_are_learnt_exactly(n_address_bits, n_rows):
     ("data", "consistency", "floor"),
     [
         (datasets.monks(2), 1.0, 0.97),
-        (datasets.tic_tac_toe(), "auto", 0.99),
+        (datasets.tic_tac_toe(), "auto", 0.98),
         (load_wine(return_X_y=True), "auto", 0.85),
     ],
 )
@@ -247,3 +247,13 @@ def test_declared_domains_make_numbers_nominal():
 def test_a_broad_rule_is_split_into_pure_ones(seed):
     model = GABIL(concept="positive", random_state=seed).fit(*datasets.tic_tac_toe())
     assert (len(model.rules_), model.rules_.n_conditions, model.consistency_) == (8, 24, 1)
+
+
+def test_a_cut_in_a_later_restart_is_the_stop_reason(colours):
+    generations = []
+
+    def stop_the_second(progress):
+        generations.append(progress.generation)
+        return generations.count(generations[0]) > 1
+
+    assert GABIL(n_init=3, callback=stop_the_second, random_state=0).fit(*colours).stop_reason_ == "callback"

@@ -230,3 +230,30 @@ def test_an_impossible_parameter_is_named_and_leaves_the_model(colours, name, va
     with pytest.raises(ValueError, match=name):
         model.set_params(**{name: value}).fit(*colours)
     assert model.rules_ is rules
+
+
+def test_numbers_stored_as_text_are_reported():
+    cells, y = [[str(n)] for n in [*range(30), "?"]] * 3, [0, 1, 1] * 31
+    with pytest.warns(UserWarning, match="'x0' holds numbers as text"):
+        fit(cells, y)
+    fit([[cell.zfill(3)] for (cell,) in cells], y)
+
+
+def test_rows_as_dicts_are_named():
+    with pytest.raises(TypeError, match="rows of X are dicts"):
+        fit([{"a": 1}, {"a": 2}], [0, 1])
+
+
+def test_a_stream_takes_the_weight_of_a_later_class_but_not_of_a_misspelt_one():
+    assert GABIL(class_weight={2: 50}).partial_fit([["a"], ["b"]], [0, 1]).classes_.tolist() == [0, 1]
+    with pytest.raises(ValueError, match="class_weight names '1'"):
+        GABIL(class_weight={"1": 50}).partial_fit([["a"], ["b"]], [0, 1])
+
+
+def test_an_error_in_a_search_says_that_the_stream_kept_the_rows(colours):
+    model = fit(*colours).set_params(callback=lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError) as caught:
+        model.partial_fit(*colours)
+    assert "kept the rows" in caught.value.__notes__[0]
+    X, y = colours
+    assert model.set_params(callback=None).partial_fit(X[:1], y[:1]).rules_.table().rows.sum() == 121

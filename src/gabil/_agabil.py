@@ -191,7 +191,10 @@ class AGABIL(GeneticLearner[_Trainer]):
         ]
 
     def select(self, index: int) -> Self:
-        """Repeats the second pass for ``candidates_[index]`` in place of the chosen candidate."""
+        """Repeats the second pass for ``candidates_[index]`` in place of the chosen candidate.
+
+        It keeps that candidate's parsimony, or its consistency in a classic search, and so not always its size.
+        """
         self._check_fitted()
         trainer, options = self._trainer, read_options(self)
         n_entries = len(trainer.comparison.entries)

@@ -180,6 +180,8 @@ def _read_array(X: Any) -> Frame:
         raise ValueError("X is empty: it has no rows")
     if array.ndim == 1 and isinstance(array[0], list | tuple | np.ndarray):
         raise ValueError("the rows of X do not all have the same length")
+    if array.ndim == 1 and isinstance(array[0], dict):
+        raise TypeError("the rows of X are dicts; make a table of them first, as with pandas.DataFrame(X)")
     if array.ndim != 2:
         raise ValueError(
             f"X must be a table of rows and columns, but has {array.ndim} dimension(s). Reshape your data: "

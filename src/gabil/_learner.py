@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -32,6 +32,18 @@ def _column_map(frame: Frame, options: Options) -> Iterator[Callable]:
     else:
         with ThreadPoolExecutor(options.n_threads) as pool:
             yield pool.map
+
+
+@contextmanager
+def _noting_kept_rows(trainer: Trainer) -> Iterator[None]:
+    """Rows are appended in place, so an error in the search, as from a user's function, cannot take them back."""
+    n_before = trainer.examples.table.n_rows
+    try:
+        yield
+    except BaseException as error:
+        if trainer.examples.table.n_rows > n_before:
+            error.add_note("The learner has kept the rows of this call, so do not pass them to partial_fit again.")
+        raise
 
 
 class GeneticLearner(ClassifierMixin, TableEstimator, Generic[T]):
@@ -91,7 +103,8 @@ class GeneticLearner(ClassifierMixin, TableEstimator, Generic[T]):
             with _column_map(frame, options) as spread:
                 batch = read_batch(frame, y, sample_weight, spread)
                 classes = merge_classes(trainer.classes, batch.labels.used(), read_classes(declared))
-                outcome = self._train(trainer, batch, classes, call, spread)
+                with nullcontext() if first else _noting_kept_rows(trainer):
+                    outcome = self._train(trainer, batch, classes, call, spread)
             self._publish(trainer, outcome)
             if first:
                 self._note_columns(frame)

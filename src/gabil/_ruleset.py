@@ -176,7 +176,7 @@ class RuleSet:
         return _display.explain(self._lines(), frame, positions, self.apply(frame))
 
     def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleSet":
-        """The same rules, with their counts and probabilities taken from these rows."""
+        """The same rules, with their counts and probabilities taken from these rows and weights alone."""
         deciding = self.apply(X)
         labels, weights = read_labels(y, len(deciding)), read_weights(sample_weight, len(deciding))
         classes = merge_classes(self._classes, labels.used())

@@ -1,5 +1,6 @@
 """The features of a table, and the translation between rules and genes."""
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -24,7 +25,10 @@ def read_domains(domains: Any, names: Sequence[str]) -> Domains:
         return {}
     if isinstance(domains, list | tuple):
         if len(domains) != len(names):
-            raise ValueError(f"domains lists {len(domains)} features, but X has {len(names)}")
+            raise ValueError(
+                f"domains lists {len(domains)} features, but X has {len(names)}; to declare only some, "
+                "pass a dict from their names to their values"
+            )
         domains = dict(zip(names, domains, strict=True))
     if not isinstance(domains, Mapping):
         raise TypeError(f"domains must be a dict by feature name or a list by position, not {domains!r}")
@@ -51,6 +55,13 @@ def nominal_feature(name: str, used: set[Value | None], declared: list[Value | N
     return Nominal(name, [*values, None] if has_missing else values, declared is not None)
 
 
+def _are_numerals(texts: list[str]) -> bool:
+    """Many numbers and perhaps a stray marker. Digits alone, or a leading zero, suggest codes."""
+    if len(texts) < 20 or all(map(str.isdigit, texts)) or any(re.match(r"0\d", text) for text in texts):
+        return False
+    return sum(bool(re.fullmatch(r"\s*-?\d*\.?\d+\s*", text)) for text in texts) >= 0.9 * len(texts)
+
+
 def text_feature(name: str, column: Column, known: Feature | None) -> Feature:
     """The feature of an undeclared column that is not numeric. Warns once about likely accidents."""
     column = as_categories(column)
@@ -58,12 +69,15 @@ def text_feature(name: str, column: Column, known: Feature | None) -> Feature:
     if len(used) >= 50 and len(used) > 0.9 * np.count_nonzero(column.recode({None: 0}, np.uint8, 1)):
         if not isinstance(known, Identifier):
             message = f"column {name!r} has another value in nearly every row, like an identifier; no rule uses it"
-            warnings.warn(f"{message}. Declare it in `domains` to use it anyway", UserWarning, stacklevel=2)
+            warnings.warn(f"{message}. Declare its values in `domains` to use it anyway", UserWarning, stacklevel=2)
         return Identifier(name)
     texts = sorted(value for value in used if isinstance(value, str))
     if known is None and texts and sum(map(is_number, used)) > 2 * len(texts):
         message = f"column {name!r} holds numbers and also the text {texts[0]!r}, so it is treated as nominal"
         warnings.warn(message, UserWarning, stacklevel=2)
+    elif known is None and _are_numerals(texts):
+        message = f"column {name!r} holds numbers as text, so it is treated as nominal; convert it to get thresholds"
+        warnings.warn(f"{message}. Declare its values in `domains` if they are codes", UserWarning, stacklevel=2)
     return nominal_feature(name, used, None)
 
 
@@ -94,7 +108,10 @@ class Schema:
                 raise ValueError(f"a rule tests the column {name!r}, which looks like an identifier")
             if isinstance(feature, Nominal) and isinstance(condition, ValueSet):
                 for value in in_order(condition.values.difference(feature.values)):
-                    raise ValueError(f"a rule names the value {value!r}, which column {name!r} does not have")
+                    raise ValueError(
+                        f"a rule names the value {value!r}, which column {name!r} does not have; "
+                        "if other rows may hold it, declare the column's values in `domains`"
+                    )
 
     def genes(self, rules: Sequence[Rule]) -> np.ndarray:
         """allowed[rule, gene]"""

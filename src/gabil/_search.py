@@ -19,6 +19,9 @@ from gabil._native.watch import Watch
 from gabil._options import Options
 from gabil._progress import Reporter
 
+# These describe the whole call, even if the search whose answer is kept had ended before.
+CUTS = ("interrupted", "callback", "max_time")
+
 
 class Outcome(NamedTuple):
     population: Population  # member 0 is the answer
@@ -72,6 +75,7 @@ class Call:
 
     def __init__(self, options: Options) -> None:
         self.options, self.watch = options, Watch(options.max_time)
+        self.cut: str | None = None  # what has ended any of the searches from outside
         self.reporter = Reporter(options.callback, options.verbose) if options.callback or options.verbose else None
 
     def __enter__(self) -> Self:
@@ -118,6 +122,10 @@ class Call:
             for search in searches:
                 search.n_threads = n_threads
             outcomes = [search.run(seed, self.watch, self.reporter) for search, seed in tasks]
+        reasons = {self.cut, *(outcome.reason for outcome in outcomes)}
+        self.cut = next((reason for reason in CUTS if reason in reasons), None)
+        if self.cut is not None:
+            outcomes = [outcome._replace(reason=self.cut) for outcome in outcomes]
         if n_init == 1:
             return outcomes
         return [min(outcomes[i : i + n_init], key=lambda outcome: outcome.rank) for i in range(0, len(tasks), n_init)]

@@ -12,7 +12,7 @@ from gabil._native.population import Population
 from gabil._options import Options
 from gabil._ruleset import RuleSet
 from gabil._schema import Schema
-from gabil._search import Outcome, Search
+from gabil._search import CUTS, Outcome, Search
 from gabil._values import Value
 
 # The share of a full guided search that a stream spends on a row that it got wrong.
@@ -101,7 +101,7 @@ class Searcher:
         assert self.outcome is not None and aim.parsimonies is not None
         table = examples.table
         new = 1 - self.n_searched / table.n_rows
-        if aim != self.aim or self.outcome.reason in ("max_generations", "max_time", "callback", "interrupted"):
+        if aim != self.aim or self.outcome.reason in ("max_generations", *CUTS):
             return 1.0 if aim.fitness is not None else max(STREAM_EFFORT, min(1.0, 2 * new))
         wrong = table.total - scores(table, population)[0] > self.errors
         if new >= 0.05 or (wrong and (new >= 1 / 512 or aim.parsimonies[0] == 0)):

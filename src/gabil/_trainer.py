@@ -53,9 +53,11 @@ class Trainer:
         known = searched if len(searched) == 2 and options.concept != "auto" else classes
         if options.pos_label is not None and options.pos_label not in known and len(known) > 1:
             raise ValueError(f"pos_label={options.pos_label!r} is not among the classes {known[:20]}")
-        if isinstance(options.class_weight, dict) and not self.examples.streaming:
+        if isinstance(options.class_weight, dict):
+            unweighted = {str(label).casefold() for label in classes if label not in options.class_weight}
             for label in (label for label in options.class_weight if label not in classes):
-                if not options.class_weight.keys() >= set(classes):
+                # A stream may yet bring the label, unless it is only another spelling of a known one.
+                if unweighted and (not self.examples.streaming or str(label).casefold() in unweighted):
                     raise ValueError(f"class_weight names {label!r}, which is not among the classes {classes[:20]}")
         if self.start is not None and not self.examples.parts:
             _check_start(self.start, classes, searched, options)
@@ -102,7 +104,10 @@ def _weighty_rows(batch: Batch, options: Options) -> Batch:
 
 def _check_start(start: RuleSet, classes: list[Value], searched: list[Value], options: Options) -> None:
     for label in (label for label in start._labels if label not in classes):
-        raise ValueError(f"initial_rules use the label {label!r}, which is not among the classes {classes[:20]}")
+        raise ValueError(
+            f"initial_rules use the label {label!r}, which is not among the classes {classes[:20]}; "
+            "if it comes later in a stream, pass `classes` to partial_fit"
+        )
     if len(start) > options.max_rules:
         raise ValueError(f"initial_rules has {len(start)} rules, more than max_rules={options.max_rules}")
     for rule in (rule for rule in start._rules if rule.n_conditions > options.max_conditions):

@@ -12,7 +12,7 @@ from gabil._native.budget import BudgetError
 
 
 def _say(kind: str, message: object) -> None:
-    text = " ".join(str(message).replace("Declare it in `domains`", "Name it in --nominal").splitlines())
+    text = " ".join(str(message).replace("Declare its values in `domains`", "Name it in --nominal").splitlines())
     print(f"gabil: {kind}: {text if text.isprintable() else ascii(text)[1:-1]}", file=sys.stderr)
 
 

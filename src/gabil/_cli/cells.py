@@ -9,7 +9,7 @@ import numpy as np
 
 from gabil._cli.sheet import convert, fold, locate
 from gabil._columns import Categories, Column, as_numbers
-from gabil._values import Value, plain
+from gabil._values import Value, is_number, plain
 
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
 _CODE = re.compile(r"0\d+")
@@ -88,6 +88,10 @@ def read_target(name: str, column: Categories, is_text: bool) -> np.ndarray:
         raise ValueError(f"the target {name!r} holds continuous numbers, not classes; name another with --target")
     else:
         _warn_about_text(name, texts)
+    n_numbers = sum(map(is_number, column.used()))
+    if n_numbers > 20:
+        message = f"each of the {n_numbers:,} numbers in the target {name!r} is a class; if they are amounts"
+        warnings.warn(f"{message}, name another column with --target", stacklevel=1)
     return np.array(column.values, object).take(column.codes)
 
 
@@ -123,5 +127,8 @@ def read_tested_values(name: str, column: Categories, named: Collection[Value], 
                 f"column {name!r} has {text!r} in {locate(column, text)}, but the model spells it {twin!r}; "
                 f"make them agree, or pass --nominal {shlex.quote(name)} if they are different values"
             )
+    if by_spelling and not by_number and strangers and all(map(is_numeral, _texts(column))):
+        message = f"column {name!r} holds numbers, but the rules name text such as {min(by_spelling.values())!r}"
+        warnings.warn(f"{message}; no value of it can match", stacklevel=1)
     _warn_about_text(name, [text for text in strangers if text == "?"])
     return convert(column, read)

@@ -2,6 +2,7 @@
 
 import glob
 import re
+import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
@@ -23,8 +24,8 @@ def read_sheet(options: Namespace, expected: Sequence[str] = ()) -> Sheet:
     path, suffix = options.file, options.file.suffix.lower()
     if not path.is_file():
         raise ValueError(f"{path}: {'it is not a regular file' if path.exists() else 'there is no such file'}")
-    if suffix in (".xls", ".xlsx", ".ods", ".json", ".zip"):
-        raise ValueError(f"{path}: gabil reads CSV, TSV, Parquet and ARFF; save the table as one of them")
+    if suffix in (".xls", ".xlsx", ".ods", ".json", ".zip", ".gz", ".bz2", ".xz", ".zst"):
+        raise ValueError(f"{path}: gabil reads uncompressed CSV, TSV, Parquet and ARFF; save the table as one of them")
     if not path.stat().st_size:
         raise ValueError(f"{path}: the file is empty")
     if suffix == ".arff":
@@ -42,13 +43,23 @@ def read_sheet(options: Namespace, expected: Sequence[str] = ()) -> Sheet:
                     sheet = find_table(_read_cells(database, pattern, options), options.header, expected)
         except duckdb.Error as error:
             raise ValueError(f"{path}: {_cause(str(error))}") from None
+    if options.missing:
+        _mark_missing(sheet, options.missing)
+    return sheet
+
+
+def _mark_missing(sheet: Sheet, markers: Sequence[str]) -> None:
+    def bare(cell: object) -> str:
+        """A column of floats writes the marker -999 as -999.0."""
+        return re.sub(r"^(-?\d+)(\.0+|,0{1,2})$", r"\1", str(cell))
+
+    texts = set(map(bare, markers))
+    numbers = [float(text) for text in texts if re.fullmatch(r"-?\d*\.?\d+", text)]
     for column in sheet.columns:
         if isinstance(column, Categories):
-            column.values = convert(column, lambda v: None if str(v) in options.missing else v).values
-        elif options.missing:
-            markers = [float(text) for text in options.missing if text.lstrip("-").replace(".", "", 1).isdecimal()]
-            column[np.isin(column, markers)] = np.nan
-    return sheet
+            column.values = convert(column, lambda cell: None if bare(cell) in texts else cell).values
+        else:
+            column[np.isin(column, numbers)] = np.nan
 
 
 def _cause(message: str) -> str:
@@ -98,8 +109,12 @@ def _read_cells(database: Any, pattern: str, options: Namespace) -> list[Categor
 
 def _read_parquet(database: Any, pattern: str) -> Sheet:
     table = database.read_parquet(pattern, hive_partitioning=False)
-    casts = []
-    for position, kind in enumerate(map(str, table.types), 1):
+    names, casts = [], []
+    for position, (name, kind) in enumerate(zip(table.columns, map(str, table.types), strict=True), 1):
+        if re.fullmatch(r"__index_level_\d+__", name) and len(table.columns) > 1:
+            warnings.warn(f"ignored the column {name!r}, which is a row index from pandas", stacklevel=1)
+            continue
+        names.append(name)
         is_number = any(word in kind for word in _NUMERIC_TYPES) and kind != "INTERVAL" and "[" not in kind
         is_number &= not kind.startswith(("STRUCT", "MAP", "ENUM", "UNION"))
         casts.append(f"#{position}::{'DOUBLE' if is_number else kind if kind == 'BOOLEAN' else 'VARCHAR'}")
@@ -107,7 +122,7 @@ def _read_parquet(database: Any, pattern: str) -> Sheet:
         np.ma.filled(cells, np.nan).copy() if cells.dtype.kind == "f" else read_column(cells, "a column")
         for cells in table.project(", ".join(casts)).fetchnumpy().values()
     ]
-    return Sheet(table.columns, columns, is_typed=True)
+    return Sheet(names, columns, is_typed=True)
 
 
 def _read_arff(options: Namespace) -> Sheet:

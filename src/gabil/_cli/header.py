@@ -56,6 +56,10 @@ def find_table(columns: list[Categories], has_header: bool | None, expected: Seq
     if start:
         warnings.warn(f"skipped the title {_quote(_row(columns, rows[0]))} above the table", stacklevel=1)
     rows = rows[start:]
+    gaps = np.flatnonzero(np.diff(rows) > 1)
+    if expected and len(gaps):
+        after = _quote(_row(columns, rows[gaps[0]]))
+        warnings.warn(f"empty rows get no prediction; the first comes after the row {after}", stacklevel=1)
     ragged = np.flatnonzero((lengths[rows] <= last) | filled[width:, rows].any(axis=0))
     for index in ragged[:1].tolist():
         fix = "pass --skip if it is a title" if index == 0 else "mend or remove it, or pass --delimiter"
