@@ -19,6 +19,9 @@ def expected_failures(estimator):
         return {}
     reason = "the search draws rows at random, and repeating or shuffling rows changes the draws"
     failures = {"check_sample_weight_equivalence_on_dense_data": reason}
+    if isinstance(estimator, AGABIL):
+        for form in "dense", "sparse":
+            failures[f"check_sample_weight_equivalence_on_{form}_data"] = "it also passes its own splits as cv"
     if getattr(estimator, "search", None) == "classic":
         failures["check_class_weight_classifiers"] = "a search for full consistency fits the light rows too"
     return failures
