@@ -46,7 +46,7 @@ def find_table(columns: list[Categories], has_header: bool | None, expected: Seq
     rows = np.flatnonzero(filled.any(axis=0))
     if not len(rows):
         raise ValueError("the file has no rows of data")
-    lengths = np.sum([column.recode({None: 0}, np.uint8, 1) for column in columns], axis=0, dtype=np.intp)
+    lengths = np.sum([column.recode({None: 0}, np.uint8, 1) for column in columns], axis=0).astype(np.intp)
     # On a tie the longer rows are the table, and the shorter ones its titles.
     width = len(columns) - np.bincount(lengths[rows], minlength=len(columns) + 1)[::-1].argmax()
     used = filled[:width, rows[lengths[rows] >= width]].any(axis=1)
