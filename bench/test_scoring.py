@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gabil import RuleSet
-from gabil._native import match
+from gabil._native.match import scoring
 from gabil.core import Table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -38,7 +38,7 @@ class Problem:
         self.population = self.table.population(rule_sets)
 
     def score(self):
-        return match.scores(self.table._native, self.population._native)
+        return scoring.scores(self.table._native, self.population._native)
 
 
 @pytest.mark.parametrize("n_rows", [65_536, 1_000_000])
@@ -74,4 +74,4 @@ def test_cost_of_the_public_interfaces(speedup, way):
     table, population = problem.table, problem.population
     arguments = api.table(table), api.population(population), None, 0, out.ctypes.data, out.size
     public = (lambda: table.confusion(population)) if way == "core" else (lambda: api.confusion(*arguments))
-    assert speedup(public, lambda: match.confusion(table._native, population._native), 200) >= 1 / 1.1
+    assert speedup(public, lambda: scoring.confusion(table._native, population._native), 200) >= 1 / 1.1

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from gabil import AGABIL, GABIL
-from gabil._native.table import kernel_names
+from gabil._native.data.table import kernel_names
 
 matplotlib.use("agg")
 

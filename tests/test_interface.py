@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 import gabil
-from gabil._agabil import Candidate
 from gabil._cli.arguments import build_parser
+from gabil._estimators.agabil import Candidate
 
 
 def signature(function):

@@ -5,20 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from gabil._batch import merge_classes, read_batch, read_label
-from gabil._columns import read_frame
-from gabil._examples import Examples
-from gabil._generality import compare_rules
+from gabil._input.batch import merge_classes, read_batch, read_label
+from gabil._input.columns import read_frame
+from gabil._input.values import Value
 from gabil._limits import MAX_OUTPUT_BYTES, MAX_POPULATION, MAX_RULES, check_limit
-from gabil._native import generality as _generality
-from gabil._native import match, operators, population
-from gabil._native.capsule import C_API as _C_API  # noqa: F401
+from gabil._native.capi import operators
+from gabil._native.capi.capsule import C_API as _C_API  # noqa: F401
+from gabil._native.data import population
+from gabil._native.match import generality as _generality
+from gabil._native.match import scoring
+from gabil._packing.examples import Examples
+from gabil._packing.schema import read_domains
 from gabil._parameters import new_random, share, whole
-from gabil._rule import Rule
-from gabil._ruleset import RuleSet
-from gabil._schema import read_domains
-from gabil._searcher import rule_set
-from gabil._values import Value
+from gabil._rules.generality import compare_rules
+from gabil._rules.rule import Rule
+from gabil._rules.ruleset import RuleSet
+from gabil._search.searcher import rule_set
 
 __all__ = ["Population", "Table", "generality"]
 
@@ -88,13 +90,13 @@ class Table:
             if mask.dtype != bool or mask.shape != (len(self),):
                 raise ValueError(f"mask must be {len(self)} booleans, not {mask.dtype} of shape {mask.shape}")
             mask = mask.view(np.uint8)
-        return match.confusion(self._native, packed, mask)
+        return scoring.confusion(self._native, packed, mask)
 
     def covers(self, hypotheses: "Population") -> np.ndarray:
         """Per hypothesis, the rows that some rule matches, as ``numpy.packbits(..., bitorder="little")``."""
         packed = self._own(hypotheses)
         check_limit(len(packed) * (len(self) // 8), MAX_OUTPUT_BYTES, "bytes of bitmaps")
-        return match.covers(self._native, packed)
+        return scoring.covers(self._native, packed)
 
 
 class Population:

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from gabil._agabil import AGABIL
-from gabil._ruleset import RuleSet
-from gabil._values import show
+from gabil._estimators.agabil import AGABIL
+from gabil._input.values import show
+from gabil._rules.ruleset import RuleSet
 from gabil.evaluation import LearningCurve
 
 __all__ = ["plot_coverage", "plot_learning_curves", "plot_progress", "plot_size_against_accuracy"]

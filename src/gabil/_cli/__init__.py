@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gabil._cli.arguments import build_parser
-from gabil._native.budget import BudgetError
+from gabil._native.hitting_sets.budget import BudgetError
 
 
 def _say(kind: str, message: object) -> None:

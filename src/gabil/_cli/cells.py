@@ -8,8 +8,8 @@ from collections.abc import Collection
 import numpy as np
 
 from gabil._cli.sheet import convert, fold, locate
-from gabil._columns import Categories, Column, as_numbers
-from gabil._values import Value, is_number, plain
+from gabil._input.columns import Categories, Column, as_numbers
+from gabil._input.values import Value, is_number, plain
 
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
 _CODE = re.compile(r"0\d+")

@@ -12,19 +12,19 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-from gabil._agabil import AGABIL
 from gabil._cli import cells
 from gabil._cli.files import read_sheet
 from gabil._cli.sheet import Sheet, as_frame, find_among
-from gabil._columns import Categories, Column, as_categories
-from gabil._conditions import Interval
-from gabil._gabil import GABIL
+from gabil._estimators.agabil import AGABIL
+from gabil._estimators.gabil import GABIL
+from gabil._estimators.version_space import VersionSpace
+from gabil._input.columns import Categories, Column, as_categories
+from gabil._input.values import Value, show
 from gabil._limits import MAX_FOLDS
-from gabil._native.budget import BudgetError
+from gabil._native.hitting_sets.budget import BudgetError
 from gabil._parameters import whole
-from gabil._ruleset import RuleSet
-from gabil._space.estimator import VersionSpace
-from gabil._values import Value, show
+from gabil._rules.conditions import Interval
+from gabil._rules.ruleset import RuleSet
 
 MOST_GENERAL = 50  # members of G to print
 

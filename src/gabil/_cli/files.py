@@ -13,7 +13,7 @@ import numpy as np
 
 from gabil._cli.header import find_table
 from gabil._cli.sheet import Sheet, convert
-from gabil._columns import Categories, as_categories, read_column
+from gabil._input.columns import Categories, as_categories, read_column
 from gabil._limits import MAX_FEATURES, check_limit
 
 _NUMERIC_TYPES = ("INT", "FLOAT", "DOUBLE", "DECIMAL")

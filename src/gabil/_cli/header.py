@@ -7,7 +7,7 @@ import numpy as np
 
 from gabil._cli.cells import is_numeral
 from gabil._cli.sheet import Sheet, convert, fold
-from gabil._columns import Categories
+from gabil._input.columns import Categories
 
 
 def _row(columns: Sequence[Categories], row: int) -> list[str]:

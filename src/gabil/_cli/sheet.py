@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gabil._columns import Categories, Column, Frame
+from gabil._input.columns import Categories, Column, Frame
 
 
 def fold(text: str) -> str:

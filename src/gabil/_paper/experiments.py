@@ -8,8 +8,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
-from gabil._agabil import AGABIL
-from gabil._gabil import GABIL
+from gabil._estimators.agabil import AGABIL
+from gabil._estimators.gabil import GABIL
 from gabil.datasets import ndmc
 from gabil.evaluation import LearningCurve, predict_then_learn
 

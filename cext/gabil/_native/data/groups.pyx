@@ -1,0 +1,61 @@
+"""Groups of rows with equal codes. No rule can tell them apart, so they bound the consistency."""
+cimport cython
+from libc.stdint cimport uint16_t, uint64_t
+from libc.string cimport memcmp, memset
+
+from gabil._native.data.table cimport row_weight
+
+import numpy as np
+
+
+@cython.final
+cdef class Groups:
+    def __cinit__(self, Table table not None):
+        self.arena, self.n_rows = Arena(), table.n_rows
+        with nogil:
+            self.build(table)
+
+    cdef int build(self, Table table) except -1 nogil:
+        cdef Py_ssize_t row, member, f, slot, label, n_features = table.layout.n_features
+        cdef int shift = 60
+        while 1LL << (64 - shift) < 2 * self.n_rows:
+            shift -= 1
+        cdef Py_ssize_t n_slots = 1LL << (64 - shift)
+        cdef int32_t* slots = <int32_t*>memset(self.arena.take(n_slots * 4), 255, n_slots * 4)
+        cdef int64_t* weights = <int64_t*>self.arena.take(table.n_classes * 8)
+        cdef const uint16_t* codes
+        cdef uint64_t key
+        self.leaders = <int32_t*>self.arena.take(3 * self.n_rows * 4)
+        self.successors, self.majorities = self.leaders + self.n_rows, self.leaders + 2 * self.n_rows
+        for row in range(self.n_rows):
+            codes, key = table.codes + row * n_features, 0
+            for f in range(n_features):
+                key = (key + codes[f] + (key >> 29)) * 0x9e3779b97f4a7c15ULL
+            slot = key >> shift
+            while slots[slot] >= 0 and memcmp(table.codes + slots[slot] * n_features, codes, n_features * 2):
+                slot = (slot + 1) & (n_slots - 1)
+            self.successors[row] = -1
+            if slots[slot] < 0:
+                slots[slot] = row
+            else:
+                self.successors[row], self.successors[slots[slot]] = self.successors[slots[slot]], row
+            self.leaders[row] = slots[slot]
+        for row in range(self.n_rows):
+            if self.leaders[row] != row:
+                continue
+            member, label = row, table.labels[row]
+            while member >= 0:
+                weights[table.labels[member]] += row_weight(table, member)
+                if weights[table.labels[member]] > weights[label]:
+                    label = table.labels[member]
+                member = self.successors[member]
+            self.majorities[row] = label
+            self.ceiling += weights[label]
+            member = row
+            while member >= 0:
+                weights[table.labels[member]] = 0
+                member = self.successors[member]
+        return 0
+
+    def get_leaders(self):
+        return np.frombuffer((<char*>self.leaders)[:self.n_rows * 4], np.int32)

@@ -1,0 +1,236 @@
+"""Examples packed along the rows: one bitmap per feature value, per class and per weight plane."""
+cimport cython
+from libc.string cimport memcpy, memset
+
+from gabil._native.data.bits cimport fill_bits, lowest_bit, popcount, set_bit
+from gabil._native.data.kernels cimport BLOCK_WORDS, supported_kernel
+from gabil._native.data.layout cimport Feature
+from gabil._native.data.memory cimport release, reserve
+
+import os
+
+import numpy as np
+
+MOST_ROWS = 2**31 - 1024
+MOST_WEIGHT = 2**42
+
+
+def kernel_names():
+    """The kernels that this CPU can run, slowest first."""
+    names = []
+    while supported_kernel(len(names)) != NULL:
+        names.append(supported_kernel(len(names)).name.decode())
+    return names
+
+
+cdef const Kernel* chosen_kernel() except NULL:
+    names = kernel_names()
+    name = os.environ.get("GABIL_KERNEL") or names[len(names) - 1]
+    if name not in names:
+        raise ValueError(f"GABIL_KERNEL is {name!r}, but this CPU runs only {', '.join(names)}")
+    return supported_kernel(names.index(name))
+
+
+@cython.final
+cdef class Table:
+    def __cinit__(self, Layout layout not None, Py_ssize_t n_classes, Py_ssize_t capacity=0):
+        if not 0 < n_classes <= 65536 or not 0 <= capacity <= MOST_ROWS:
+            raise ValueError(f"a table holds 1 to 65,536 classes and at most {MOST_ROWS:,} rows")
+        self.layout, self.n_classes, self.lightest = layout, n_classes, 1
+        self.kernel = chosen_kernel()
+        self.make_room(max(capacity, 1))
+        self.n_words = self.targets.n_words = BLOCK_WORDS
+
+    def __dealloc__(self):
+        release(&self.planes)
+        release(&self.weight_buffer)
+
+    cdef int make_room(self, Py_ssize_t n_rows) except -1:
+        if n_rows <= self.capacity:
+            return 0
+        cdef Py_ssize_t i, n_bitmaps = self.layout.n_bitmaps + self.n_classes + 2
+        cdef Py_ssize_t capacity = (max(n_rows, 2 * self.capacity) + 511) // 512 * 512
+        cdef Py_ssize_t pitch = capacity // 64
+        if pitch >= 512:
+            # Staggers the bitmaps by nine cache lines modulo 4 KiB: an odd number spreads tiles over every set.
+            pitch += (584 - pitch % 512) % 512
+        cdef Arena arena = Arena()
+        cdef uint64_t* bitmaps = <uint64_t*>arena.take(n_bitmaps * pitch * 8)
+        cdef uint16_t* codes = <uint16_t*>arena.take(capacity * self.layout.n_features * 2)
+        cdef int32_t* labels = <int32_t*>arena.take(capacity * 4)
+        if self.n_rows:
+            for i in range(n_bitmaps):
+                memcpy(bitmaps + i * pitch, self.bitmaps + i * self.pitch, self.n_words * 8)
+            memcpy(codes, self.codes, self.n_rows * self.layout.n_features * 2)
+            memcpy(labels, self.labels, self.n_rows * 4)
+        self.arena, self.capacity, self.pitch = arena, capacity, pitch
+        self.bitmaps, self.codes, self.labels = bitmaps, codes, labels
+        self.targets.classes = self.classes = bitmaps + self.layout.n_bitmaps * pitch
+        self.everything = self.classes + self.n_classes * pitch
+        self.nothing = self.everything + pitch
+        self.targets.n_classes, self.targets.pitch = self.n_classes, pitch
+        return 0
+
+    def append(self, columns, const int32_t[::1] labels not None, spread=None):
+        """Adds rows, given one uint16 array of codes per feature, and resets every weight to 1.
+
+        `spread(function, items)` may call the function from several threads.
+        """
+        cdef Py_ssize_t f, row, n = labels.shape[0], first = self.n_rows
+        cdef const uint16_t[::1] column
+        cdef uint16_t highest
+        columns = list(columns)
+        if len(columns) != self.layout.n_features or first + n > MOST_ROWS:
+            raise ValueError(f"expected {self.layout.n_features} columns of at most {MOST_ROWS:,} rows")
+        cdef Arena arena = Arena()
+        cdef const uint16_t** starts = <const uint16_t**>arena.take(len(columns) * sizeof(void*))
+        for f, column in enumerate(columns):
+            if column is None or column.shape[0] != n:
+                raise ValueError(f"column {f} does not have {n} rows")
+            starts[f], highest = &column[0], 0
+            for row in range(n):
+                highest = max(highest, column[row])
+            if highest >= self.layout.features[f].stop - self.layout.features[f].first:
+                raise ValueError(f"column {f} holds a code outside its domain")
+        for row in range(n):
+            if not 0 <= labels[row] < self.n_classes:
+                raise ValueError(f"row {row} holds a label outside the classes")
+        self.make_room(first + n)
+
+        def pack_piece(Py_ssize_t start):
+            with nogil:
+                self.pack(starts, first, max(start, first), min(start + 8192, first + n))
+
+        # Pieces start on word boundaries, so that no two threads write one word.
+        list((spread or map)(pack_piece, range(first - first % 64, first + n, 8192)))
+        for row in range(n):
+            self.labels[first + row] = labels[row]
+            set_bit(members(self, labels[row]), first + row)
+        fill_bits(self.everything, first, first + n, True)
+        self.total = self.n_rows = first + n
+        self.n_words = self.targets.n_words = max(1, (self.n_rows + 511) // 512) * BLOCK_WORDS
+        self.weights, self.lightest, self.targets.n_planes = NULL, 1, 0
+
+    cdef void pack(self, const uint16_t** columns, Py_ssize_t offset, Py_ssize_t start,
+                   Py_ssize_t stop) noexcept nogil:
+        """Stores rows [start, stop), a block at a time so that each bitmap's cache line is written once."""
+        cdef Py_ssize_t f, row, end, bit, value, w, n_features = self.layout.n_features
+        cdef const Feature* feature
+        cdef const uint16_t* column
+        cdef uint16_t* codes
+        cdef uint64_t* bitmap
+        cdef uint64_t block[128][8]
+        while start < stop:
+            end = min(stop, (start | 511) + 1)
+            for f in range(n_features):
+                feature, column, codes = self.layout.features + f, columns[f], self.codes + f
+                for row in range(start, end):
+                    codes[row * n_features] = column[row - offset]
+                if feature.bitmap < 0:
+                    continue
+                memset(block, 0, (feature.stop - feature.first) * 64)
+                if end - start == 512:
+                    # Neighbouring steps touch different words, so a run of one value is no chain of stores.
+                    for bit in range(64):
+                        for w in range(8):
+                            block[column[start - offset + 64 * w + bit]][w] |= 1ULL << bit
+                else:
+                    for row in range(start, end):
+                        set_bit(block[column[row - offset]], row & 511)
+                for value in range(1, feature.n_bins):
+                    for w in range(8):
+                        block[value][w] |= block[value - 1][w]
+                for value in range(feature.stop - feature.first):
+                    bitmap = self.bitmaps + (feature.bitmap + value) * self.pitch + (start >> 9) * 8
+                    for w in range((start & 511) >> 6, (((end - 1) & 511) >> 6) + 1):
+                        bitmap[w] |= block[value][w]
+            start = end
+
+    def set_weights(self, const int64_t[::1] weights not None):
+        """Gives each row a positive integer weight, stored as one plane per distinct weight or per bit."""
+        distinct = np.unique(weights)
+        if weights.shape[0] != self.n_rows or (self.n_rows and distinct[0] < 1):
+            raise ValueError("expected one positive weight per row")
+        if np.sum(weights, dtype=float) > MOST_WEIGHT:
+            raise ValueError(f"the weights add up to more than {MOST_WEIGHT:,}")
+        if not self.n_rows:
+            return
+        bits = [1 << bit for bit in range(int(distinct.max()).bit_length())]
+        cdef bint by_value = len(distinct) <= len(bits)
+        planes = distinct.tolist() if by_value else bits
+        reserve(&self.planes, len(planes) * self.pitch * 8)
+        reserve(&self.weight_buffer, self.n_rows * 8)
+        memset(self.planes.data, 0, self.planes.size)
+        self.weights = <int64_t*>memcpy(self.weight_buffer.data, &weights[0], self.n_rows * 8)
+        cdef Py_ssize_t p, row
+        cdef int64_t weight
+        cdef uint64_t* plane
+        cdef uint64_t held
+        for p, weight in enumerate(planes):
+            self.plane_weights[p] = weight
+            plane = <uint64_t*>self.planes.data + p * self.pitch
+            for row in range(self.n_rows):
+                held = weights[row] == weight if by_value else weights[row] & weight != 0
+                plane[row >> 6] |= held << (row & 63)
+        self.targets.planes, self.targets.plane_weights = <uint64_t*>self.planes.data, self.plane_weights
+        self.targets.n_planes = len(planes)
+        self.total, self.lightest = np.sum(weights), distinct[0]
+
+    cdef int64_t weigh(self, const uint64_t* a, const uint64_t* b) noexcept nogil:
+        """The weight of the rows in both bitmaps."""
+        if self.weights == NULL:
+            return self.kernel.count(a, b, self.n_words)
+        cdef uint64_t scratch[264]
+        cdef uint64_t* both = <uint64_t*>((<size_t>&scratch[0] + 63) & ~<size_t>63)
+        cdef Py_ssize_t p, n, start = 0
+        cdef int64_t weight = 0
+        while start < self.n_words:
+            n = min(256, self.n_words - start)
+            self.kernel.blend(both, a + start, b + start, a + start, n)
+            for p in range(self.targets.n_planes):
+                weight += self.plane_weights[p] * self.kernel.count(
+                    both, self.targets.planes + p * self.pitch + start, n)
+            start += n
+        return weight
+
+    cdef Py_ssize_t nth_row(self, const uint64_t* rows, Py_ssize_t n) noexcept nogil:
+        """The row at rank n of a bitmap that holds more than n."""
+        cdef Py_ssize_t half, before, word = 0, n_blocks = self.n_words // BLOCK_WORDS
+        while n_blocks > 1:
+            half = n_blocks // 2
+            before = self.kernel.count(rows + word, rows + word, half * BLOCK_WORDS)
+            if n < before:
+                n_blocks = half
+            else:
+                n, word, n_blocks = n - before, word + half * BLOCK_WORDS, n_blocks - half
+        while n >= popcount(rows[word]):
+            n -= popcount(rows[word])
+            word += 1
+        cdef uint64_t left = rows[word]
+        for _ in range(n):
+            left &= left - 1
+        return word * 64 + lowest_bit(left)
+
+    def get_codes(self):
+        """A copy of the codes, one row per feature."""
+        codes = np.frombuffer((<char*>self.codes)[:self.n_rows * self.layout.n_features * 2], np.uint16)
+        return codes.reshape(self.n_rows, self.layout.n_features).T.copy()
+
+    def get_labels(self):
+        return np.frombuffer((<char*>self.labels)[:self.n_rows * 4], np.int32)
+
+    def get_weights(self):
+        """The integer weights, or None if every row weighs 1."""
+        if self.weights == NULL:
+            return None
+        return np.frombuffer((<char*>self.weights)[:self.n_rows * 8], np.int64)
+
+    def __reduce__(self):
+        state = self.get_codes(), self.get_labels(), self.get_weights()
+        return Table, (self.layout, self.n_classes, self.n_rows), state
+
+    def __setstate__(self, state):
+        codes, labels, weights = state
+        self.append(codes, labels)
+        if weights is not None:
+            self.set_weights(weights)

@@ -1,4 +1,0 @@
-from gabil._native.population cimport Population
-
-
-cdef int compare_generality(Population a, Population b, unsigned char* out) except -1 nogil

@@ -1,0 +1,181 @@
+"""The guided search's variation: disturb a list of rules, then regrow and prune it."""
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp
+
+from gabil._native.data.bits cimport fill_bits, has_bit
+from gabil._native.data.layout cimport Feature
+from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, rule_at
+from gabil._native.loop.random_numbers cimport below, uniform
+from gabil._native.data.table cimport subtract
+from gabil._native.classic.variation cimport random_constrained
+
+# The chances of each disturbance. The remaining children only regrow.
+cdef double P_DELETE = 0.35
+cdef double P_DROP = 0.2
+cdef double P_MATE = 0.15
+cdef double P_MOVE = 0.15
+cdef double P_DEFAULT = 0.05
+cdef double P_SPLIT = 0.07
+cdef int MOST_FAILURES = 2
+cdef int LEAST_TRIES = 4
+cdef int N_POLISHED = 2
+cdef int MOST_DELETED = 3
+
+
+cdef Py_ssize_t rule_near(ListEditor editor, Py_ssize_t row) noexcept nogil:
+    """A random rule that matches the row, or any rule if none does. The list must not be empty."""
+    cdef Py_ssize_t i, n = editor.h.n_rules, start = below(&editor.optimiser.rng, n)
+    for i in range(n if row >= 0 else 0):
+        if has_bit(editor.cover((start + i) % n), row):
+            return (start + i) % n
+    return start
+
+
+cdef void delete_rules(ListEditor editor) noexcept nogil:
+    """Deletes a few rules, overlapping ones for choice, so that one better rule can replace them."""
+    cdef uint64_t* rng = &editor.optimiser.rng
+    cdef Py_ssize_t index, row = -1
+    for _ in range(min(editor.h.n_rules, 1 + below(rng, MOST_DELETED))):
+        index = rule_near(editor, row)
+        row = editor.pick(editor.cover(index))
+        editor.delete(index)
+
+
+cdef int drop_any_condition(ListEditor editor) except -1 nogil:
+    cdef Py_ssize_t index = below(&editor.optimiser.rng, editor.h.n_rules)
+    cdef uint64_t* rule = editor.optimiser.rule
+    copy_words(rule, rule_at(editor.h, index), editor.h.stride)
+    cdef const Feature* feature = random_constrained(editor.table.layout, &editor.optimiser.rng, rule)
+    if feature != NULL:
+        fill_bits(rule, feature.first, feature.stop, True)
+    editor.delete(index)
+    return editor.insert(index, rule)
+
+
+cdef int cross_in(ListEditor editor, const Hypothesis* mate) except -1 nogil:
+    """Crossover: inserts a run of the mate's rules, about as far down the list as they stood there."""
+    cdef uint64_t* rng = &editor.optimiser.rng
+    cdef Py_ssize_t i, start = below(rng, mate.n_rules)
+    cdef Py_ssize_t index = below(rng, start * editor.h.n_rules // mate.n_rules + 1)
+    cdef Py_ssize_t room = editor.language.max_rules - editor.h.n_rules
+    for i in range(min(1 + below(rng, 3), mate.n_rules - start, room)):
+        editor.insert(index + i, rule_at(mate, start + i))
+    return 0
+
+
+cdef void change_default(ListEditor editor) noexcept nogil:
+    """Makes a random row's class the default, which leaves that class's last rules nothing to do."""
+    cdef Py_ssize_t i
+    editor.h.default_label = editor.table.labels[below(&editor.optimiser.rng, editor.table.n_rows)]
+    for i in range(editor.h.n_rules - 1, -1, -1):
+        if label_at(editor.h, i) == editor.h.default_label:
+            editor.delete(i)
+
+
+cdef void split_rule(ListEditor editor) noexcept nogil:
+    """Deletes a rule that errs. Only a cautious regrowth finds several purer rules in place of the same one."""
+    subtract(editor.table, editor.rows, editor.table.everything, editor.right)
+    cdef Py_ssize_t row = editor.pick(editor.rows)
+    cdef Py_ssize_t index = editor.decider(row) if row >= 0 else editor.h.n_rules
+    if index < editor.h.n_rules:
+        editor.delete(index)
+        editor.optimiser.caution = 2 << below(&editor.optimiser.rng, 3)
+
+
+cdef int disturb(ListEditor editor, const Hypothesis* mate) except -1 nogil:
+    cdef uint64_t* rng = &editor.optimiser.rng
+    cdef double choice = uniform(rng)
+    if choice < P_MATE:
+        if mate.n_rules:
+            cross_in(editor, mate)
+    elif not editor.h.n_rules:
+        return 0
+    elif choice < P_MATE + P_DELETE:
+        delete_rules(editor)
+    elif choice < P_MATE + P_DELETE + P_DROP:
+        drop_any_condition(editor)
+    elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE:
+        editor.take_out(below(rng, editor.h.n_rules))
+        return editor.polish(below(rng, editor.h.n_rules + 1))
+    elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE + P_DEFAULT and editor.language.default_label < 0:
+        change_default(editor)
+    elif choice >= 1 - P_SPLIT:
+        split_rule(editor)
+    editor.recount()
+    return 0
+
+
+cdef int regrow(ListEditor editor) except -1 nogil:
+    cdef Py_ssize_t n_failures = 0, n_tries = LEAST_TRIES + editor.h.n_rules // 4
+    while n_failures < MOST_FAILURES and n_tries and not editor.optimiser.deadline.expired():
+        n_failures += not editor.add_rule(n_failures == 0)
+        n_tries -= 1
+    return 0
+
+
+cdef int touch_up(ListEditor editor) except -1 nogil:
+    """Polishes a few rules, for choice those on rows that the edits have put wrong."""
+    cdef Py_ssize_t index, row
+    for _ in range(N_POLISHED):
+        if editor.h.n_rules:
+            subtract(editor.table, editor.rows, editor.once_right, editor.right)
+            row = editor.pick(editor.rows)
+            if row < 0:
+                subtract(editor.table, editor.rows, editor.table.everything, editor.right)
+                row = editor.pick(editor.rows)
+            index = rule_near(editor, row)
+            editor.take_out(index)
+            editor.polish(index)
+    return 0
+
+
+cdef int vary(ListEditor editor, const Hypothesis* mate, double parsimony) except -1 nogil:
+    """Turns the loaded list into a child. A parsimony of 0 asks for the allowed errors at any size."""
+    cdef double luck = uniform(&editor.optimiser.rng), rate = editor.code.error_rate(editor.errors)
+    # An editor serves many children, and none may see a rate that another left.
+    editor.optimiser.rate = rate / parsimony if parsimony > 0 else 1e6
+    disturb(editor, mate)
+    if parsimony > 0:
+        editor.optimiser.rate *= 1 + luck * luck
+        regrow(editor)
+    else:
+        # Cheap rules come first, and the price of an error rises only as far as it must.
+        editor.optimiser.rate = rate * (1 + 3 * luck)
+        for _ in range(4):
+            regrow(editor)
+            editor.optimiser.rate *= 4
+        editor.optimiser.rate = 1e6
+    editor.optimiser.caution = 1
+    touch_up(editor)
+    if parsimony > 0:
+        editor.optimiser.rate = editor.code.error_rate(editor.errors) / parsimony
+    return editor.prune(False)
+
+
+cdef Py_ssize_t find_rule(const Hypothesis* h, const uint64_t* rule, Py_ssize_t start) noexcept nogil:
+    """Where the rule stands in `h`, looking from `start` round, or -1."""
+    cdef Py_ssize_t i, index
+    for i in range(h.n_rules):
+        index = (start + i) % h.n_rules
+        if rule_at(h, index)[0] == rule[0] and not memcmp(rule_at(h, index), rule, h.stride * 8):
+            return index
+    return -1
+
+
+cdef int graft(Hypothesis* child, const Hypothesis* base, const Hypothesis* changed,
+               Py_ssize_t max_rules) except -1 nogil:
+    """Crossover between siblings: does to `child` what turned their parent `base` into `changed`."""
+    cdef Py_ssize_t i, found, place = 0
+    for i in range(base.n_rules):
+        if find_rule(changed, rule_at(base, i), i) < 0:
+            found = find_rule(child, rule_at(base, i), i)
+            if found >= 0:
+                delete_rule(child, found)
+    for i in range(changed.n_rules):
+        found = find_rule(child, rule_at(changed, i), place)
+        if found >= 0:
+            place = found + 1
+        elif child.n_rules < max_rules and find_rule(base, rule_at(changed, i), i) < 0:
+            insert_rule(child, place, rule_at(changed, i))
+            place += 1
+    return 0

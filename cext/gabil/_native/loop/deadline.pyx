@@ -1,0 +1,64 @@
+"""What ends a call early: its time limit and Ctrl-C."""
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+import time
+
+
+cdef extern from "pythread.h" nogil:
+    unsigned long PyThread_get_thread_ident()
+
+
+STOP_REASONS = (
+    None, "evolved", "repaired", "unattainable", "converged", "max_rules", "max_conditions", "max_generations",
+    "max_time", "callback", "interrupted",
+)
+
+
+cdef inline double now() noexcept nogil:
+    cdef timespec reading
+    clock_gettime(CLOCK_MONOTONIC, &reading)
+    return reading.tv_sec + 1e-9 * reading.tv_nsec
+
+
+@cython.final
+cdef class Deadline:
+    """Shared by all the searches and threads of one call. A pickled copy keeps the deadline."""
+
+    def __cinit__(self, seconds=None):
+        self.end = INFINITY if seconds is None else now() + seconds
+        self.next_poll = now() + 0.05
+        self.owner = PyThread_get_thread_ident()
+
+    def __reduce__(self):
+        return Deadline, (), time.time() + self.end - now()
+
+    def __setstate__(self, wall_clock_deadline):
+        self.end = now() + wall_clock_deadline - time.time()
+
+    def remaining(self):
+        return self.end - now()
+
+    def interrupt(self, error):
+        """Stops every search under this deadline; `error` is kept for the caller to raise."""
+        self.reason, self.error = INTERRUPTED, error
+
+    cdef bint expired(self) noexcept nogil:
+        if self.reason != RUNNING:
+            return True
+        cdef double moment = now()
+        if moment >= self.end:
+            self.reason = MAX_TIME
+        elif moment >= self.next_poll and PyThread_get_thread_ident() == self.owner:
+            self.next_poll = moment + 0.05
+            self.poll_signals()
+        return self.reason != RUNNING
+
+    cdef void poll_signals(self) noexcept nogil:
+        with gil:
+            try:
+                PyErr_CheckSignals()
+            except BaseException as error:
+                self.interrupt(error)

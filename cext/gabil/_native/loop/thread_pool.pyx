@@ -1,0 +1,81 @@
+"""Threads that share numbered tasks without the GIL. They live for one search, so `fork` is safe."""
+from posix.unistd cimport usleep
+
+import threading
+
+
+cdef extern from "<sched.h>" nogil:
+    """
+    #define load_ticket(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+    #define add_ticket(p, n) __atomic_fetch_add(p, n, __ATOMIC_ACQ_REL)
+    """
+    int sched_yield()
+    long load_ticket(long*)
+    long add_ticket(long*, long)
+    bint swap_ticket "__sync_bool_compare_and_swap"(long*, long, long)
+
+
+cdef inline void pause(long n_pauses) noexcept nogil:
+    # Tasks come microseconds apart, sooner than a sleeping thread would wake.
+    if n_pauses < 2000:
+        sched_yield()
+    else:
+        usleep(200)
+
+
+cdef class ThreadPool:
+    cdef int work(self, Py_ssize_t task, Py_ssize_t thread) except -1 nogil:
+        """Does one task. Its result must not depend on the thread."""
+        return 0
+
+    cdef int share(self, Py_ssize_t n_tasks) except -1 nogil:
+        """Does tasks 0 to n_tasks - 1 and returns when all have ended."""
+        cdef long n_pauses = 0
+        self.first = self.limit
+        add_ticket(&self.limit, n_tasks)
+        self.drain(0)
+        while load_ticket(&self.done) < self.limit:
+            pause(n_pauses)
+            n_pauses += 1
+        return self.reraise() if self.failed else 0
+
+    cdef int reraise(self) except -1 nogil:
+        with gil:
+            raise self.failure
+
+    cdef int drain(self, Py_ssize_t thread) except -1 nogil:
+        """Works until no task is left to claim, and says whether it did any."""
+        cdef bint worked = False
+        cdef long ticket = load_ticket(&self.claimed)
+        while ticket < load_ticket(&self.limit):
+            if swap_ticket(&self.claimed, ticket, ticket + 1):
+                self.work(ticket - self.first, thread)
+                add_ticket(&self.done, 1)
+                worked = True
+            ticket = load_ticket(&self.claimed)
+        return worked
+
+    def serve(self, Py_ssize_t thread):
+        cdef long n_pauses = 0
+        try:
+            with nogil:
+                while not load_ticket(&self.dismissed):
+                    n_pauses = 0 if self.drain(thread) else n_pauses + 1
+                    pause(n_pauses)
+        except BaseException as error:
+            self.failure, self.failed = error, True
+            add_ticket(&self.done, 1)
+
+    cdef int hire(self) except -1:
+        self.helpers = []
+        for thread in range(1, self.n_threads):
+            helper = threading.Thread(target=self.serve, args=(thread,), daemon=True)
+            helper.start()
+            self.helpers.append(helper)
+        return 0
+
+    cdef int dismiss(self) except -1:
+        add_ticket(&self.dismissed, 1)
+        for helper in self.helpers:
+            helper.join()
+        return 0

@@ -1,0 +1,173 @@
+"""GABIL: a genetic search over rule sets that aims at a chosen training consistency."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gabil._estimators.learner import GeneticLearner
+from gabil._input.batch import Batch
+from gabil._input.values import Value
+from gabil._packing.examples import whole_weights
+from gabil._parameters import function, share
+from gabil._rules.ruleset import RuleSet
+from gabil._search.fitness import Fitness
+from gabil._search.options import Options
+from gabil._search.runner import Call, Outcome
+from gabil._search.searcher import Aim, Concept, Searcher, niches
+from gabil._search.trainer import Trainer
+
+
+class _Trainer(Trainer):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.searcher = Searcher()
+
+    def search(self, call: Call, aim: Aim) -> Outcome:
+        concept = self.concept(call.options, call.options.concept)
+        search = self.searcher.plan(self.examples, call.options, concept, aim, self.start)
+        if aim.fitness is not None and aim.parsimonies is not None and not search.n_seeded:
+            self._scout(call, concept, aim.fitness, search)
+        (outcome,) = call.run([search], self.random)
+        self.searcher.adopt(self.examples, outcome)
+        return outcome
+
+    def _scout(self, call: Call, concept: Concept, fitness: Any, search: Any) -> None:
+        """Seeds each niche with a model learnt under the class weights that the fitness implies."""
+        examples, table = self.examples, self.examples.table
+        weights, prices = table.get_weights(), np.ones(len(examples.classes))
+        repeats = np.ones(table.n_rows, np.int64) if weights is None else weights
+        for niche in range(len(search.population)):
+            scout = Searcher().plan(examples, call.options, concept, Aim(parsimonies=niches(1), effort=0.5))
+            tilted, unit = whole_weights(repeats / examples.unit * prices[table.get_labels()])
+            try:
+                table.set_weights(tilted)
+                scout.unit = unit
+                (outcome,) = call.run([scout], self.random)
+            finally:
+                table.set_weights(repeats)
+            search.population.put(niche, outcome.population.take([0]))
+            implied = fitness.error_prices(outcome.population)
+            prices = np.sqrt(prices * implied) if niche else implied
+        search.n_seeded = len(search.population)
+
+
+class GABIL(GeneticLearner[_Trainer]):
+    """Learns a small, readable rule set with a genetic algorithm.
+
+    ``GABIL(search="classic", concept="positive", consistency=N)`` is the learner of Spears and Gordon's
+    "Is Consistency Harmful?".
+
+    Parameters
+    ----------
+    search : "guided" or "classic"
+        "classic" uses the published blind operators. "guided" adds operators that look at the data, and
+        prefers small rule sets.
+    consistency : "auto" or float from 0 to 1
+        The share of the training rows to get right. Classic: a target, met at the nearest attainable count;
+        "auto" is 1. Guided: a floor; "auto" is the level with the shortest description length.
+    concept : "auto", "positive" or "negation"
+        "positive" asks for a pure DNF for `pos_label`, and "negation" for one for the other class.
+    pos_label : label, optional
+        The positive class; by default the last of `classes_`.
+    domains : dict by name or list by position, optional
+        The values of features. A declared feature is nominal, even if it holds numbers.
+    max_rules, max_conditions, max_generations, max_time : optional
+        Limits on rules per model, conditions per rule, generations per search and seconds per call.
+    initial_rules : RuleSet, optional
+        Rules to start from.
+    n_init : int
+        The number of independent restarts, of which the best is kept.
+    class_weight : dict or "balanced", optional
+    fitness : function, optional
+        Maps confusion counts of shape (hypotheses, true class, predicted class) to one number per
+        hypothesis, higher being better. It takes the place of `consistency`.
+    callback : function, optional
+        Called after each generation with `generation`, `consistency`, `n_rules` and `n_conditions` as the
+        attributes of one argument. Returning True ends the call.
+    population_size, crossover_rate, mutation_rate, add_alternative, drop_condition
+        Classic search only. `mutation_rate` is per bit: by default 0.003, and less on wide tables. The last
+        two are the chances per child of the optional operators AddAlternative and DropCondition.
+    random_state, n_jobs, verbose
+        As in scikit-learn. `n_jobs` never changes the result.
+
+    Attributes
+    ----------
+    rules_ : RuleSet
+    consistency_ : float
+        The weighted share of the training rows that `rules_` gets right.
+    stop_reason_ : str
+        "evolved", "repaired", "unattainable", "converged", "callback", "interrupted", or a limit's name.
+    history_ : structured array
+        The `generation`, `consistency`, `n_rules` and `n_conditions` of the best hypothesis in each
+        generation of the last search.
+    """
+
+    _trainer_type = _Trainer
+
+    def __init__(
+        self,
+        *,
+        search: str = "guided",
+        consistency: float | str = "auto",
+        concept: str = "auto",
+        pos_label: Any = None,
+        domains: Any = None,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        max_generations: int | None = None,
+        max_time: float | None = None,
+        initial_rules: RuleSet | None = None,
+        n_init: int = 1,
+        class_weight: Any = None,
+        fitness: Callable[[np.ndarray], Any] | None = None,
+        callback: Callable[[Any], Any] | None = None,
+        population_size: int = 100,
+        crossover_rate: float = 0.6,
+        mutation_rate: float | None = None,
+        add_alternative: float = 0.0,
+        drop_condition: float = 0.0,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.search = search
+        self.consistency = consistency
+        self.concept = concept
+        self.pos_label = pos_label
+        self.domains = domains
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_generations = max_generations
+        self.max_time = max_time
+        self.initial_rules = initial_rules
+        self.n_init = n_init
+        self.class_weight = class_weight
+        self.fitness = fitness
+        self.callback = callback
+        self.population_size = population_size
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.add_alternative = add_alternative
+        self.drop_condition = drop_condition
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _level(self) -> float | None:
+        if isinstance(self.consistency, str) and self.consistency == "auto":
+            return None
+        return share("consistency", self.consistency, "'auto' or a number from 0 to 1")
+
+    def _check_own_options(self, options: Options) -> None:
+        if (self._level() is not None) & (function("fitness", self.fitness) is not None):
+            raise ValueError("fitness takes the place of consistency, so leave consistency at 'auto'")
+
+    def _train(self, trainer: _Trainer, batch: Batch, classes: list[Value], call: Call, spread: Callable) -> Outcome:
+        level, classic = self._level(), call.options.classic
+        target = float(classic and self.fitness is None) if level is None else level
+        trainer.add(batch, classes, call.options, target, spread)
+        if len(trainer.examples.classes) == 1:
+            return trainer.constant()
+        fitness = None if self.fitness is None else Fitness(self.fitness, trainer.examples, classes)
+        return trainer.search(call, Aim(target, None if classic else niches(level is None), fitness=fitness))

@@ -1,0 +1,1 @@
+"""Frames and arrays, read as typed columns."""

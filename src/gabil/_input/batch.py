@@ -1,0 +1,104 @@
+"""Labelled, weighted rows as they are handed to a learner."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+
+from gabil._input.columns import Categories, Column, Frame, as_categories, concatenate, is_pandas, read_column
+from gabil._input.values import Value, in_order, plain
+from gabil._limits import MAX_CLASSES, check_limit
+
+
+@dataclass(slots=True)
+class Batch:
+    columns: list[Column]
+    labels: Categories
+    weights: np.ndarray | None  # None when every row counts once
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Any) -> "Batch":
+        weights = None if self.weights is None else self.weights[rows]
+        return Batch([column[rows] for column in self.columns], self.labels[rows], weights)
+
+    def row_weights(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+
+def join(batches: Sequence[Batch]) -> Batch:
+    columns = [concatenate(pieces) for pieces in zip(*(batch.columns for batch in batches), strict=True)]
+    weighted = any(batch.weights is not None for batch in batches)
+    weights = np.concatenate([batch.row_weights() for batch in batches]) if weighted else None
+    return Batch(columns, as_categories(concatenate([batch.labels for batch in batches])), weights)
+
+
+def read_labels(y: Any, n_rows: int | None = None) -> Categories:
+    if y is None:
+        raise ValueError("this learner requires y to be passed, but the target y is None")
+    if not is_pandas(y, "Series"):
+        y = np.array(y, object) if isinstance(y, list | tuple) else np.asanyarray(y)
+        if y.ndim == 2 and y.shape[1] == 1:
+            message = "A column-vector y was passed when a 1d array was expected; it was flattened."
+            warnings.warn(message, DataConversionWarning, stacklevel=4)
+            y = np.asarray(y)[:, 0]
+        if y.ndim != 1:
+            raise ValueError(f"y should be a 1d array with one label per row, but has shape {y.shape}")
+    if n_rows is not None and len(y) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of rows: {n_rows} and {len(y)}")
+    labels = as_categories(read_column(y, "y"))
+    used = labels.used()
+    if None in used:
+        row = np.argmax(labels.recode({None: 1}, np.uint8))
+        raise ValueError(f"y has missing labels (None or NaN), the first in row {row}; drop or label those rows")
+    for label in used:
+        if isinstance(label, float):
+            raise ValueError(f"Unknown label type: continuous. y holds {label!r}, but a classifier needs classes")
+    return labels
+
+
+def read_label(label: Any) -> Value:
+    value = plain(label, "a label")
+    if value is None or isinstance(value, float):
+        raise ValueError(f"a label is a string, a boolean or a whole number, not {label!r}")
+    return value
+
+
+def merge_classes(*groups: Iterable[Any]) -> list[Value]:
+    classes = in_order({label for group in groups for label in group})
+    check_limit(len(classes), MAX_CLASSES, "classes")
+    if classes and isinstance(classes[0], str) != isinstance(classes[-1], str):
+        raise ValueError(f"the labels mix numbers and strings, such as {classes[0]!r} and {classes[-1]!r}")
+    return classes
+
+
+def label_array(classes: Sequence[Value]) -> np.ndarray:
+    exact = not isinstance(classes[0], str) and all(-(2**63) <= int(label) < 2**63 for label in classes)
+    return np.array(classes, None if exact else object)
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
+    if not ((weights >= 0) & (weights <= 1e100)).all():
+        raise ValueError("sample_weight must hold finite numbers that are not negative")
+    return None if (weights == 1).all() else weights
+
+
+def read_batch(frame: Frame, y: Any, sample_weight: Any = None, spread: Callable = map) -> Batch:
+    if not frame.n_rows:
+        raise ValueError("X is empty: it has no rows")
+    labels, weights = read_labels(y, frame.n_rows), read_weights(sample_weight, frame.n_rows)
+    return Batch(list(spread(frame.column, range(frame.n_columns))), labels, weights)

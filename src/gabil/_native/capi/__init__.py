@@ -1,0 +1,1 @@
+"""The functions that other people's loops call."""

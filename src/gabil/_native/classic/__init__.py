@@ -1,0 +1,1 @@
+"""The published selection, crossover and mutation, and the repair."""

@@ -1,0 +1,3 @@
+from gabil._native.data.population import Population
+
+def cross_at(parents: Population, first_cuts: tuple[int, int], second_cuts: tuple[int, int]) -> Population: ...

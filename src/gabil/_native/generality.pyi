@@ -1,5 +1,0 @@
-import numpy as np
-
-from gabil._native.population import Population
-
-def generality(a: Population, b: Population) -> np.ndarray: ...

@@ -1,8 +1,0 @@
-import numpy as np
-
-from gabil._native.table import Table
-
-class Groups:
-    ceiling: int
-    def __init__(self, table: Table) -> None: ...
-    def get_leaders(self) -> np.ndarray: ...

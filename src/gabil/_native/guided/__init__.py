@@ -1,0 +1,1 @@
+"""The search whose operators look at the data."""

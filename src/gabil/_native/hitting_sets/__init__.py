@@ -1,0 +1,1 @@
+"""Version spaces as the hitting sets of a hypergraph."""

@@ -1,0 +1,1 @@
+"""What every search shares: the generation loop, its threads, its deadline and its random numbers."""

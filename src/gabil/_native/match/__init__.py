@@ -1,0 +1,1 @@
+"""Rules applied to rows, and compared with each other."""

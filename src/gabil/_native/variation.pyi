@@ -1,3 +1,0 @@
-from gabil._native.population import Population
-
-def cross_at(parents: Population, first_cuts: tuple[int, int], second_cuts: tuple[int, int]) -> Population: ...

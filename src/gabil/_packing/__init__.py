@@ -1,0 +1,1 @@
+"""Bins, the schema, and the examples that a learner keeps."""

@@ -1,0 +1,210 @@
+"""The examples that a learner keeps, packed for the kernels."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+
+import numpy as np
+
+from gabil._input.batch import Batch, join
+from gabil._input.columns import Categories, Column, as_categories, as_numbers, concatenate
+from gabil._input.values import Value, is_number
+from gabil._native.data.groups import Groups
+from gabil._native.data.table import Table
+from gabil._packing.binning import add_cuts, find_cuts, separating_cuts
+from gabil._packing.features import Feature, Identifier, Nominal, Numeric
+from gabil._packing.schema import Domains, Schema, is_numeric, nominal_feature, text_feature
+from gabil._rules.conditions import Interval
+from gabil._rules.rule import Rule
+
+
+def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights as integers, and the integer weight of a row that counts once."""
+    mean = float(weights.mean())
+    if mean < 2**10 and (weights == np.rint(weights)).all():
+        return weights.astype(np.int64), 1.0
+    return np.maximum(np.rint(weights / mean * 1024), 1).astype(np.int64), 1024 / max(mean, 1)
+
+
+@dataclass
+class Part:
+    """The training rows, or the held-out ones."""
+
+    table: Table
+    weights: np.ndarray | None = None
+    # In a stream, the cells that codes cannot restore: those of numeric and identifier columns.
+    cells: dict[int, list[Column]] = field(default_factory=dict)
+    unit: float = 1.0  # the table's weight of a row that counts once
+
+    def repeats(self) -> np.ndarray | None:
+        """Row weights as repeat counts: scaled up if they total less than the rows."""
+        return None if self.weights is None else self.weights / min(1.0, self.weights.mean())
+
+    def append(self, batch: Batch, codes: list, labels: np.ndarray, spread: Callable) -> None:
+        if self.weights is not None or batch.weights is not None:
+            before = np.ones(self.table.n_rows) if self.weights is None else self.weights
+            self.weights = np.concatenate([before, batch.row_weights()])
+        self.table.append(codes, labels, spread)
+        for index, pieces in self.cells.items():
+            column = batch.columns[index]
+            pieces.append(column.copy() if isinstance(column, np.ndarray) else column)
+            # Merging pieces of like length keeps their number logarithmic.
+            while len(pieces) > 1 and len(pieces[-2]) <= len(pieces[-1]):
+                pieces[-2:] = [concatenate(pieces[-2:])]
+
+    def unpack(self, schema: Schema, classes: list[Value]) -> Batch:
+        columns = [
+            concatenate(self.cells[index]) if self.cells.get(index) else feature.decode(codes)
+            for index, (feature, codes) in enumerate(zip(schema.features, self.table.get_codes(), strict=True))
+        ]
+        return Batch(columns, Categories(self.table.get_labels(), list(classes)), self.weights)
+
+
+class Examples:
+    """One or two parts under one schema. Bins and class weights come from the first part alone.
+
+    New rows are appended in place. Everything is packed anew only for a new value or class, and when a
+    stream has doubled and is binned again.
+    """
+
+    def __init__(self, names: Sequence[str], domains: Domains, streaming: bool, rules: Sequence[Rule] = ()) -> None:
+        """The thresholds of `rules` will be among the cuts."""
+        self.names, self.domains, self.streaming = names, domains, streaming
+        self.thresholds: dict[str, list[float]] = {}
+        for rule in rules:
+            for name, condition in rule._conditions.items():
+                if isinstance(condition, Interval):
+                    self.thresholds.setdefault(name, []).extend(filter(isfinite, condition[:2]))
+        self.parts: list[Part] = []
+        self.classes: list[Value] = []
+        self.n_binned = 0
+        self.class_weights: np.ndarray | None = None
+        self.schema: Schema
+
+    @property
+    def table(self) -> Table:
+        return self.parts[0].table
+
+    @property
+    def unit(self) -> float:
+        return self.parts[0].unit
+
+    def add(self, batches: list[Batch], classes: list[Value], target: float = 0, spread: Callable = map) -> None:
+        """Adds one batch to each part, or raises and changes nothing.
+
+        Fresh bins are made fine enough for the consistency `target`, where the numbers allow it.
+        """
+        if self.parts and classes == self.classes and not self._bins_are_due(len(batches[0])):
+            codes = [self._encode(self.schema, batch, spread) for batch in batches]
+            if all(column is not None for columns in codes for column in columns):
+                for part, batch, columns in zip(self.parts, batches, codes, strict=True):
+                    if len(batch):
+                        part.append(batch, columns, self._labels(batch, classes), spread)
+                if not (self._rebins() and self._falls_short(self.table, target)):
+                    return
+                batches = [batch[:0] for batch in batches]
+        if self.parts:
+            for feature, *columns in zip(self.schema.features, *(batch.columns for batch in batches), strict=True):
+                if isinstance(feature, Numeric):
+                    for column in columns:
+                        as_numbers(column, feature.name)
+            stored = [part.unpack(self.schema, self.classes) for part in self.parts]
+            batches = [join(pair) for pair in zip(stored, batches, strict=True)]
+        self._pack(batches, classes, target, spread)
+
+    def _rebins(self) -> bool:
+        return any(part.cells for part in self.parts)
+
+    def _bins_are_due(self, n_new: int) -> bool:
+        return self._rebins() and self.table.n_rows + n_new >= 2 * self.n_binned
+
+    @staticmethod
+    def _falls_short(table: Table, target: float) -> bool:
+        return target > 0 and Groups(table).ceiling < target * table.total
+
+    @staticmethod
+    def _labels(batch: Batch, classes: list[Value]) -> np.ndarray:
+        return batch.labels.recode({label: code for code, label in enumerate(classes)}, np.int32)
+
+    @staticmethod
+    def _encode(schema: Schema, batch: Batch, spread: Callable) -> list:
+        if not len(batch):
+            return []
+        return list(spread(lambda pair: pair[0].encode(pair[1]), zip(schema.features, batch.columns, strict=True)))
+
+    def _feature(self, index: int, batches: list[Batch], labels: np.ndarray) -> Feature:
+        name, column = self.names[index], concatenate([batch.columns[index] for batch in batches])
+        known = self.schema.features[index] if self.parts else None
+        if name in self.domains:
+            return nominal_feature(name, as_categories(column).used(), self.domains[name])
+        if isinstance(known, Identifier) and not self.streaming:
+            return known
+        if isinstance(known, Nominal) and known.values != [None]:
+            return text_feature(name, column, known)
+        # A column that has been empty so far takes the kind of its first values.
+        fresh = [batch.columns[index] for batch in batches]
+        if not isinstance(known, Numeric) and not (
+            all(map(is_numeric, fresh)) if known is None else is_all_numbers(column)
+        ):
+            return text_feature(name, column, known)
+        numbers = as_numbers(column, name)
+        n_missing = int(np.count_nonzero(np.isnan(numbers)))
+        if n_missing == len(numbers):
+            return Nominal(name, [None])
+        if isinstance(known, Numeric) and not self.streaming:
+            return Numeric(name, known.cuts, n_missing > 0)
+        cuts = find_cuts(numbers[: len(labels)], labels, batches[0].weights)
+        return Numeric(name, add_cuts(cuts, self.thresholds[name]) if name in self.thresholds else cuts, n_missing > 0)
+
+    def _pack(self, batches: list[Batch], classes: list[Value], target: float, spread: Callable) -> None:
+        labels = self._labels(batches[0], classes)
+        features = list(spread(lambda index: self._feature(index, batches, labels), range(len(self.names))))
+        schema = Schema(features)
+        parts = [self._part(schema, batch, classes, spread) for batch in batches]
+        numeric = [index for index, feature in enumerate(features) if isinstance(feature, Numeric)]
+        if numeric and (self.streaming or not self.parts) and self._falls_short(parts[0].table, target):
+            groups = Groups(parts[0].table).get_leaders().astype(np.int64)
+            for index in numeric:
+                coarse, numbers = features[index], as_numbers(batches[0].columns[index], self.names[index])
+                cuts = add_cuts(coarse.cuts, separating_cuts(numbers, labels, groups))
+                features[index] = Numeric(coarse.name, cuts, coarse.has_missing)
+                groups = np.unique(groups << 16 | features[index].encode(numbers), return_inverse=True)[1]
+            schema = Schema(features)
+            parts = [self._part(schema, batch, classes, spread) for batch in batches]
+        self.schema, self.parts, self.classes, self.n_binned = schema, parts, classes, len(labels)
+
+    def _part(self, schema: Schema, batch: Batch, classes: list[Value], spread: Callable) -> Part:
+        part = Part(Table(schema.layout, len(classes), len(batch)))
+        if self.streaming:
+            part.cells = {i: [] for i, feature in enumerate(schema.features) if not isinstance(feature, Nominal)}
+        if len(batch):
+            part.append(batch, self._encode(schema, batch, spread), self._labels(batch, classes), spread)
+        return part
+
+    def weigh(self, class_weight: Mapping[Value, float] | str | None) -> None:
+        """Gives the tables their weights: row weights times class weights, as integers."""
+        unchanged = class_weight is None and self.class_weights is None
+        self.class_weights = None
+        if class_weight == "balanced":
+            totals = np.bincount(self.table.get_labels(), self.parts[0].weights, len(self.classes))
+            self.class_weights = np.ones(len(totals))
+            np.divide(totals.sum(), np.count_nonzero(totals) * totals, out=self.class_weights, where=totals > 0)
+        elif isinstance(class_weight, Mapping):
+            self.class_weights = np.array([class_weight.get(label) or 1 for label in self.classes], float)
+        for part in self.parts:
+            if part.table.n_rows and not (unchanged and part.weights is None):
+                weights = part.repeats()
+                if weights is None:
+                    weights = np.ones(part.table.n_rows)
+                n_repeats = weights.sum()
+                if self.class_weights is not None:
+                    weights = weights * self.class_weights[part.table.get_labels()]
+                weights, part.unit = whole_weights(weights)
+                if self.class_weights is not None:
+                    # Class weights price errors. They add no evidence, so their scale must not buy rules.
+                    part.unit = weights.sum() / n_repeats
+                part.table.set_weights(weights)
+
+
+def is_all_numbers(column: Column) -> bool:
+    return not isinstance(column, Categories) or all(value is None or is_number(value) for value in column.used())

@@ -1,0 +1,1 @@
+"""Conditions, rules and models, with their text, JSON and SQL."""

@@ -1,0 +1,1 @@
+"""The options, plans and outcomes of native searches."""

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from samples import mixed_table
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+from gabil import AGABIL, datasets
+from gabil._search.ladder import assign_folds
+
+
+def classic(**parameters):
+    return AGABIL(**{"search": "classic", "concept": "positive", "random_state": 0, **parameters})
+
+
+def held_out(model, n_rows):
+    return assign_folds(0, n_rows, 4, model._trainer.salt) == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_two_passes_of_the_paper(seed):
+    X, y = datasets.ndmc(1, 1, noise=0.2, random_state=seed)
+    model = classic(random_state=seed).fit(X, y)
+    test, candidates = held_out(model, 256), model.candidates_
+    assert test.sum() in (63, 64)
+    for candidate in candidates:
+        right = candidate.rules.predict(X) == y
+        assert (candidate.consistency, candidate.held_out_accuracy) == (right[~test].mean(), right[test].mean())
+    bands = [int(candidate.consistency * 10) for candidate in candidates]
+    assert bands[-2:] == [9, 10]
+    assert bands == sorted(set(bands) & {7, 8, 9, 10})
+    best = max(candidates, key=lambda candidate: (candidate.held_out_accuracy, candidate.consistency))
+    assert [candidate.chosen for candidate in candidates] == [candidate is best for candidate in candidates]
+    assert model.target_consistency_ == best.consistency
+    assert abs(model.consistency_ - best.consistency) <= 0.5 / 256 + 1e-12
+
+
+@pytest.mark.parametrize("search", ["classic", "guided"])
+def test_held_out_labels_never_reach_the_first_pass(search):
+    X, y = mixed_table(0, 120, noise=0.2)
+    one, other = (AGABIL(search=search, random_state=0).partial_fit(X[:40], y[:40]) for _ in range(2))
+    flipped = np.where(held_out(one, 120), 1 - y, y)
+    for row in range(40, 120, 4):
+        one.partial_fit(X[row : row + 4], y[row : row + 4])
+        other.partial_fit(X[row : row + 4], flipped[row : row + 4])
+        assert [c.rules.to_json() for c in one.candidates_] == [c.rules.to_json() for c in other.candidates_]
+    assert one.candidates_[-1].held_out_accuracy != other.candidates_[-1].held_out_accuracy
+
+
+def test_a_row_keeps_its_part_however_it_arrives():
+    assert [assign_folds(row, 1, 4, 7)[0] for row in range(99)] == assign_folds(0, 99, 4, 7).tolist()
+
+
+@pytest.mark.parametrize("search", ["classic", "guided"])
+@pytest.mark.parametrize("cv", [None, 3])
+def test_a_stream_from_the_first_example_on(search, cv):
+    X, y = datasets.ndmc(2, 1, random_state=0)
+    model = AGABIL(search=search, cv=cv, random_state=0)
+    for row in range(60):
+        model.partial_fit(X[row : row + 1], y[row : row + 1])
+    assert len(model.target_consistencies_) == 60
+    assert model.target_consistencies_[-1] == model.target_consistency_
+    assert model.score(X, y) > 0.75
+
+
+def test_the_simpler_of_concept_and_negation_is_usually_chosen():
+    X, y = datasets.ndmc(4, 1, random_state=0)
+    models = [classic(concept="auto", cv=4, random_state=seed).fit(X[:100], y[:100]) for seed in range(6)]
+    assert sum(model.rules_.default is True for model in models) >= 5
+
+
+def test_any_model_on_the_curve_can_be_taken():
+    X, y = mixed_table(0, 600, noise=0.3)
+    model = AGABIL(random_state=0).fit(X, y)
+    sizes = [candidate.n_conditions for candidate in model.candidates_]
+    chosen = model.rules_.n_conditions
+    assert model.select(np.argmin(sizes)).rules_.n_conditions < chosen
+    assert model.select(np.argmax(sizes)).rules_.n_conditions > 5 * chosen
+    assert model.candidates_[np.argmax(sizes)].chosen
+    assert model.consistency_ == pytest.approx(model.score(X, y))
+
+
+def test_monks_2():
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    assert cross_val_score(AGABIL(random_state=0), *datasets.monks(2), cv=folds).mean() >= 0.95
+
+
+def test_cv_is_fixed_within_a_stream(colours):
+    model = AGABIL(cv=2).partial_fit(*colours)
+    with pytest.raises(ValueError, match="cv cannot change"):
+        model.set_params(cv=3).partial_fit(*colours)
