@@ -33,7 +33,7 @@ def test_every_truncation_is_an_error():
         ('{"trees": []}', "not a gabil model"),
         (b"\x80\x04\x95", "not a gabil model"),
         ("[" * 100_000, "not a gabil model"),
-        (TEXT.replace('"version": 1', '"version": 2'), "version 2, newer"),
+        (TEXT.replace('"version": 1', '"version": 3'), "version 3, newer"),
         (TEXT.replace('"gt"', '"ge"'), "damaged.*'ge'"),
         (TEXT.replace('"then": "maybe"', '"then": "other"'), "damaged.*classes"),
         (TEXT.replace('"flag"]', '"flog"]'), "damaged.*'flag'"),

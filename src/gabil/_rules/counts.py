@@ -1,6 +1,7 @@
 """The rows that each rule decides, by class, and the probabilities that follow from them."""
 
 import numpy as np
+from scipy.special import xlogy
 
 
 def count_rows(
@@ -30,3 +31,15 @@ def probabilities(
         row[pool] = row[pool].mean()
         row[label] *= 1 + 1e-6
     return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _entropy(counts: np.ndarray) -> np.ndarray:
+    """Per row of `counts[line, class]`, the entropy of its classes times its number of rows."""
+    rows = counts.sum(axis=1)
+    return xlogy(rows, rows) - xlogy(counts, counts).sum(axis=1)
+
+
+def information_gains(counts: np.ndarray) -> np.ndarray:
+    """Per rule of a list, the entropy that it removes by splitting the rows that reach it, as in a decision tree."""
+    reaching = _entropy(counts[::-1].cumsum(axis=0)[::-1])
+    return np.maximum(reaching[:-1] - _entropy(counts[:-1]) - reaching[1:], 0)

@@ -1,25 +1,23 @@
 """The model: an ordered list of labelled rules and a default label."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 
 from gabil._input.batch import label_array, merge_classes, read_label, read_labels, read_weights
 from gabil._input.columns import read_frame
-from gabil._input.values import Value
-from gabil._limits import MAX_COUNTS, MAX_FEATURES, MAX_RULES, check_limit
-from gabil._rules import display, sql, storage
-from gabil._rules.counts import count_rows, probabilities
-from gabil._rules.matcher import Matcher
+from gabil._input.values import Value, show
+from gabil._limits import MAX_COUNTS, MAX_RULES, check_limit
+from gabil._rules import display, model, sql, storage
+from gabil._rules.counts import count_rows, information_gains, probabilities
+from gabil._rules.formulas import FirstMatch
+from gabil._rules.model import Model, RuleLike, read_features
 from gabil._rules.rule import Rule
 from gabil._rules.simplify import simplify
 
-RuleLike = Rule | Mapping[str, Mapping[str, Any]]
 
-
-class RuleSet:
+class RuleSet(Model):
     """An immutable list of ``(rule, label)``. The first matching rule decides; `default` decides the rest.
 
     >>> rules = RuleSet([({"age": {"gt": 30}}, "yes")], "no", features=["age"])
@@ -32,14 +30,14 @@ class RuleSet:
     """
 
     __module__ = "gabil"
-    __slots__ = ("_class_weights", "_classes", "_counts", "_features", "_labels", "_matcher", "_rules")
-    _rules: tuple[Rule, ...]
+    __slots__ = ("_class_weights", "_counts", "_labels")
     _labels: tuple[Value, ...]  # one per rule, and then the default
-    _classes: tuple[Value, ...]
-    _features: tuple[str, ...] | None
     _counts: np.ndarray | None  # [deciding rule, class]: the training rows, by their weights
     _class_weights: np.ndarray | None
-    _matcher: Matcher | None
+
+    _KIND = storage.RULE_SET
+    _FIRST_MATCH = True
+    _OWN_OUTPUT = "rule"
 
     def __init__(
         self,
@@ -57,7 +55,7 @@ class RuleSet:
         labels = [*(read_label(label) for _, label in pairs), read_label(default)]
         known = merge_classes(() if classes is None else map(read_label, classes), labels)
         check_limit(len(labels) * len(known), MAX_COUNTS, "rules times classes")
-        self._set(parsed, labels, known, _read_features(features, parsed))
+        self._set(parsed, labels, known, read_features(features, parsed))
 
     def _set(
         self,
@@ -68,12 +66,11 @@ class RuleSet:
         counts: np.ndarray | None = None,
         class_weights: np.ndarray | None = None,
     ) -> None:
-        self._rules, self._labels, self._classes = tuple(rules), tuple(labels), tuple(classes)
-        self._features, self._counts, self._class_weights = features, counts, class_weights
-        self._matcher = None
+        self._set_rules(rules, classes, features)
+        self._labels, self._counts, self._class_weights = tuple(labels), counts, class_weights
 
     @classmethod
-    def _of(cls, *checked: Any) -> "RuleSet":
+    def _of(cls, *checked: Any) -> Self:
         """From the arguments of `_set`."""
         rules = object.__new__(cls)
         rules._set(*checked)
@@ -82,22 +79,6 @@ class RuleSet:
     @property
     def default(self) -> Value:
         return self._labels[-1]
-
-    @property
-    def classes(self) -> tuple[Value, ...]:
-        """The labels, in the order of the columns of `predict_proba`."""
-        return self._classes
-
-    @property
-    def features(self) -> tuple[str, ...] | None:
-        return self._features
-
-    @property
-    def n_conditions(self) -> int:
-        return sum(rule.n_conditions for rule in self._rules)
-
-    def __len__(self) -> int:
-        return len(self._rules)
 
     def __iter__(self) -> Iterator[tuple[Rule, Value]]:
         return zip(self._rules, self._labels, strict=False)
@@ -115,14 +96,6 @@ class RuleSet:
     def __hash__(self) -> int:
         return hash((self._rules, self._labels))
 
-    def __getstate__(self) -> storage.Document:
-        return self._document()
-
-    def __setstate__(self, document: storage.Document) -> None:
-        rules = from_document(document)
-        for name in RuleSet.__slots__:
-            setattr(self, name, getattr(rules, name))
-
     def __str__(self) -> str:
         return display.to_text(self._lines())
 
@@ -131,13 +104,6 @@ class RuleSet:
 
     def _repr_html_(self) -> str:
         return display.to_html(self._lines())
-
-    def _position(self, index: int) -> int:
-        if not isinstance(index, int | np.integer):
-            raise TypeError(f"a rule's index is an integer, not {index!r}")
-        if not -len(self) <= index < len(self):
-            raise IndexError(f"there is no rule {index} among {len(self)} rules")
-        return int(index) % len(self)
 
     def _codes(self) -> np.ndarray:
         codes = {label: code for code, label in enumerate(self._classes)}
@@ -156,11 +122,6 @@ class RuleSet:
         right = counts[np.arange(len(counts)), self._codes()]
         # Summing both by rule makes a model without errors come out at exactly 1.
         return float(right.sum() / counts.sum(axis=1).sum())
-
-    def _get_matcher(self) -> Matcher:
-        if self._matcher is None:
-            self._matcher = Matcher(self._rules, self._features)
-        return self._matcher
 
     def apply(self, X: Any) -> np.ndarray:
         """For each row, the index of the rule that decides it, or ``len(self)`` for the default."""
@@ -189,7 +150,7 @@ class RuleSet:
         check_limit(len(self._labels) * len(classes), MAX_COUNTS, "rules times classes")
         codes = labels.recode({label: code for code, label in enumerate(classes)}, np.intp)
         counts = count_rows(deciding, codes, weights, (len(self._labels), len(classes)))
-        return self._of(self._rules, self._labels, classes, self._features, counts)
+        return self._hand_down(self._of(self._rules, self._labels, classes, self._features, counts))
 
     def table(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Any:
         """A pandas data frame of conditions, class, rows decided and precision. The last row is the default.
@@ -208,7 +169,7 @@ class RuleSet:
     def _edit(self, start: int, stop: int, *pairs: tuple[RuleLike, Any]) -> "RuleSet":
         kept = list(self)
         edited = [*kept[:start], *pairs, *kept[stop:]]
-        return RuleSet(edited, self.default, features=self._features, classes=self._classes)
+        return self._hand_down(RuleSet(edited, self.default, features=self._features, classes=self._classes))
 
     def insert(self, index: int, rule: RuleLike, label: Any) -> "RuleSet":
         """A copy with a new rule before rule `index`. Edits drop the counts; `recount` restores them."""
@@ -228,57 +189,56 @@ class RuleSet:
         """A rule set with redundant rules dropped or merged, which predicts the same for every row."""
         pairs, default = simplify(list(self), self.default)
         simpler = RuleSet(pairs, default, features=self._features, classes=self._classes)
-        return self if simpler == self else simpler
+        return self if simpler == self else self._hand_down(simpler)
 
     def to_sql(self) -> str:
         """One ``CASE`` expression in standard SQL. NULL is the missing value."""
         return sql.to_sql(list(self), self.default)
 
-    def _document(self) -> storage.Document:
-        pairs = [(rule.to_dict(), label) for rule, label in self]
-        return storage.pack(
-            storage.Model(pairs, self.default, self._classes, self._features, self._counts, self._class_weights)
-        )
+    def _formula(self, output: str, code: int) -> FirstMatch:
+        if output == "probability":
+            shares = probabilities(self._codes(), len(self._classes), self._counts, self._class_weights)
+            return FirstMatch(shares[:, code].tolist())
+        return FirstMatch(self._labels if output == "label" else range(len(self._labels)))
 
-    def to_json(self) -> str:
-        return storage.dump(self._document())
+    def _rule_labels(self) -> Sequence[Value]:
+        return self._labels
+
+    def _rule_outcomes(self) -> Sequence[str]:
+        return [show(label) for label in self._labels]
+
+    def _rule_importances(self) -> np.ndarray:
+        if self._counts is None:
+            return np.ones(len(self))
+        return information_gains(self._counts if self._class_weights is None else self._counts * self._class_weights)
+
+    def _fits_format_1(self) -> bool:
+        return True
+
+    def _fields(self) -> storage.Document:
+        entries = [{"then": label} for label in self._labels]
+        storage.pack_counts(entries, self._counts, self._classes)
+        weights = None if self._class_weights is None else self._class_weights.tolist()
+        return {"class_weights": weights, "rules": entries[:-1], "default": entries[-1]}
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "RuleSet":
-        """Raises ValueError unless `text` is a whole, valid model in a format that this version knows."""
-        return from_document(storage.parse(text))
-
-    def save(self, path: str | os.PathLike) -> None:
-        """Writes `to_json()`. The file is replaced whole or not at all."""
-        storage.write_atomically(path, self.to_json())
-
-    @classmethod
-    def load(cls, path: str | os.PathLike) -> "RuleSet":
-        return cls.from_json(storage.read_bounded(path))
+    def _from_fields(
+        cls, rules: list[Rule], classes: list[Value], features: tuple[str, ...] | None, fields: storage.Document
+    ) -> Self:
+        storage.check_keys(fields, "the model", {"class_weights", "rules", "default"})
+        entries = [*fields["rules"], fields["default"]]
+        check_limit(len(entries) * len(classes), MAX_COUNTS, "rules times classes")
+        for index, entry in enumerate(entries):
+            storage.check_keys(entry, f"rule {index}" if index < len(rules) else "the default", {"then"}, {"counts"})
+        labels = [read_label(entry["then"]) for entry in entries]
+        if not set(labels) <= set(classes):
+            raise ValueError("'classes' must list every label once, in order")
+        weights = storage.unpack_class_weights(fields["class_weights"], classes)
+        return cls._of(rules, labels, classes, features, storage.unpack_counts(entries, classes), weights)
 
 
 def from_document(document: storage.Document) -> RuleSet:
-    storage.check_format(document)
-    try:
-        model = storage.unpack(document)
-        rules = RuleSet(model.rules, model.default, features=model.features, classes=model.classes)
-        if rules._classes != tuple(model.classes):
-            raise ValueError("'classes' must list every label once, in order")
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"the model is damaged: {error}") from None
-    rules._counts, rules._class_weights = model.counts, model.class_weights
+    rules = model.from_document(document)
+    if not isinstance(rules, RuleSet):
+        raise ValueError(f"this model is a {type(rules).__name__}, not a RuleSet")
     return rules
-
-
-def _read_features(features: Sequence[str] | None, rules: Sequence[Rule]) -> tuple[str, ...] | None:
-    if features is None:
-        return None
-    if isinstance(features, str | Mapping) or not all(isinstance(name, str) for name in features):
-        raise TypeError("features must be a list of column names")
-    check_limit(len(features), MAX_FEATURES, "features")
-    known = set(features)
-    if len(known) < len(features):
-        raise ValueError("features lists a name twice")
-    for name in (name for rule in rules for name in rule._conditions if name not in known):
-        raise ValueError(f"a rule tests the column {name!r}, which is not among the features")
-    return tuple(map(str, features))

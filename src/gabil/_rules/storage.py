@@ -4,44 +4,46 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from gabil._input.batch import merge_classes, read_label
 from gabil._input.values import Value, is_number, plain
 from gabil._limits import MAX_CLASSES, MAX_COUNTS, MAX_FILE_BYTES, MAX_RULES, check_limit
+from gabil._rules.rule import Rule
 
-FORMAT, VERSION = "gabil-rules", 1
+FORMAT, VERSION = "gabil-rules", 2
+RULE_SET = "rule_set"  # the only kind of model in format 1
 
 Document: TypeAlias = dict[str, Any]
 
 
-class Model(NamedTuple):
-    rules: list[tuple[Any, Any]]
-    default: Any
-    classes: Sequence[Value]
+class Shared(NamedTuple):
+    """What a file holds for every kind of model."""
+
+    kind: str
+    rules: list[Rule]
+    classes: list[Value]
     features: Sequence[str] | None
-    counts: np.ndarray | None
-    class_weights: np.ndarray | None
+    reading: dict[str, Any] | None
 
 
-def pack(model: Model) -> Document:
-    entries: list[dict[str, Any]] = [{"if": rule, "then": label} for rule, label in model.rules]
-    entries.append({"then": model.default})
-    if model.counts is not None:
-        for entry, row in zip(entries, model.counts, strict=True):
-            entry["counts"] = [[model.classes[code], plain(row[code], "")] for code in np.flatnonzero(row).tolist()]
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "features": None if model.features is None else list(model.features),
-        "classes": list(model.classes),
-        "class_weights": None if model.class_weights is None else model.class_weights.tolist(),
-        "rules": entries[:-1],
-        "default": entries[-1],
-    }
+def pack(shared: Shared, fields: Document, fields_fit_format_1: bool) -> Document:
+    """A document in the oldest format that can hold it, so that older releases open what they can."""
+    document: Document = {"format": FORMAT, "version": 1}
+    if not fields_fit_format_1 or shared.reading is not None:
+        document |= {"version": 2, "kind": shared.kind}
+    document["features"] = None if shared.features is None else list(shared.features)
+    document["classes"] = shared.classes
+    document |= fields
+    entries = zip(shared.rules, fields["rules"], strict=True)
+    document["rules"] = [{"if": rule.to_dict(), **entry} for rule, entry in entries]
+    if shared.reading is not None:
+        document["reading"] = shared.reading
+    return document
 
 
 def check_format(document: Any) -> None:
@@ -54,22 +56,61 @@ def check_format(document: Any) -> None:
         raise ValueError(f"the model has format version {version}, newer than {VERSION}; upgrade gabil to open it")
 
 
-def _check_keys(entry: Any, what: str, required: set[str], optional: str = "") -> None:
+def _require_keys(entry: Any, what: str, required: Set[str]) -> None:
     if not isinstance(entry, dict):
         raise ValueError(f"{what} is not an object")
-    for key in sorted(required - entry.keys()):
-        raise ValueError(f"{what} lacks {key!r}")
-    for key in sorted(entry.keys() - required - {optional}):
-        raise ValueError(f"{what} has the unknown key {key!r}")
+    if absent := required - entry.keys():
+        raise ValueError(f"{what} lacks {min(absent)!r}")
 
 
-def _amount(number: Any, what: str) -> float:
+def check_keys(entry: Any, what: str, required: Set[str], optional: Set[str] = frozenset()) -> None:
+    _require_keys(entry, what, required)
+    if unknown := entry.keys() - required - optional:
+        raise ValueError(f"{what} has the unknown key {min(unknown)!r}")
+
+
+def unpack(document: Document) -> tuple[Shared, Document]:
+    """The reverse of `pack`. The fields that belong to one kind of model, and the features, are left unchecked."""
+    _require_keys(document, "the model", {"features", "classes", "rules"})
+    fields = {key: value for key, value in document.items() if key not in ("format", "version")}
+    kind, reading = RULE_SET, None
+    if document["version"] > 1:
+        _require_keys(fields, "the model", {"kind"})
+        kind, reading = fields.pop("kind"), fields.pop("reading", None)
+    if not isinstance(reading, dict | None):
+        raise ValueError("'reading' is not an object")
+    features, classes, entries = fields.pop("features"), fields.pop("classes"), fields["rules"]
+    if not isinstance(entries, list) or not isinstance(classes, list):
+        raise ValueError("'rules' and 'classes' must be lists")
+    check_limit(len(entries), MAX_RULES, "rules")
+    check_limit(len(classes), MAX_CLASSES, "classes")
+    classes = [read_label(label) for label in classes]
+    if not classes or merge_classes(classes) != classes:
+        raise ValueError("'classes' must list every label once, in order")
+    rules = []
+    for index, entry in enumerate(entries):
+        _require_keys(entry, f"rule {index}", {"if"})
+        if not isinstance(entry["if"], dict):
+            raise ValueError(f"the conditions of rule {index} are not an object")
+        rules.append(Rule(entry["if"]))
+    fields["rules"] = [{key: value for key, value in entry.items() if key != "if"} for entry in entries]
+    return Shared(kind, rules, classes, features, reading), fields
+
+
+def read_amount(number: Any, what: str) -> float:
     if not is_number(number) or not 0 <= number <= 1e150:
         raise ValueError(f"{what} must be finite numbers that are not negative, not {number!r}")
     return float(number)
 
 
-def _unpack_counts(entries: list[dict[str, Any]], classes: list[Value]) -> np.ndarray | None:
+def pack_counts(entries: list[Document], counts: np.ndarray | None, classes: Sequence[Value]) -> None:
+    """Adds the key "counts" to each entry, from its row of `counts[entry, class]`."""
+    if counts is not None:
+        for entry, row in zip(entries, counts, strict=True):
+            entry["counts"] = [[classes[code], plain(row[code], "")] for code in np.flatnonzero(row).tolist()]
+
+
+def unpack_counts(entries: list[Document], classes: Sequence[Value]) -> np.ndarray | None:
     # A rule that someone added to the file by hand makes the others' counts stale.
     if not all("counts" in entry for entry in entries):
         return None
@@ -81,32 +122,16 @@ def _unpack_counts(entries: list[dict[str, Any]], classes: list[Value]) -> np.nd
         for label, count in entry["counts"]:
             if label not in codes:
                 raise ValueError(f"'counts' names {label!r}, which is not among the classes")
-            row[codes[label]] = _amount(count, "counts")
+            row[codes[label]] = read_amount(count, "counts")
     return counts
 
 
-def unpack(document: Document) -> Model:
-    """Checks the document's shape. `RuleSet` checks the rules, labels and features."""
-    _check_keys(
-        document, "the model", {"format", "version", "features", "classes", "class_weights", "rules", "default"}
-    )
-    rules, classes, weights = document["rules"], document["classes"], document["class_weights"]
-    if not isinstance(rules, list) or not isinstance(classes, list):
-        raise ValueError("'rules' and 'classes' must be lists")
-    check_limit(len(rules), MAX_RULES, "rules")
-    check_limit(len(classes), MAX_CLASSES, "classes")
-    for index, entry in enumerate(rules):
-        _check_keys(entry, f"rule {index}", {"if", "then"}, "counts")
-        if not isinstance(entry["if"], dict):
-            raise ValueError(f"the conditions of rule {index} are not an object")
-    _check_keys(document["default"], "the default", {"then"}, "counts")
-    if weights is not None:
-        if not isinstance(weights, list) or len(weights) != len(classes):
-            raise ValueError("'class_weights' must hold one number per class")
-        weights = np.array([_amount(weight, "class weights") for weight in weights])
-    pairs = [(entry["if"], entry["then"]) for entry in rules]
-    counts = _unpack_counts([*rules, document["default"]], classes)
-    return Model(pairs, document["default"]["then"], classes, document["features"], counts, weights)
+def unpack_class_weights(weights: Any, classes: Sequence[Value]) -> np.ndarray | None:
+    if weights is None:
+        return None
+    if not isinstance(weights, list) or len(weights) != len(classes):
+        raise ValueError("'class_weights' must hold one number per class")
+    return np.array([read_amount(weight, "class weights") for weight in weights])
 
 
 def dump(document: Document) -> str:
@@ -133,7 +158,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def parse(text: str | bytes) -> Document:
     if not isinstance(text, str | bytes):
-        raise TypeError(f"from_json needs JSON text, not a {type(text).__name__}; RuleSet.load reads a file")
+        raise TypeError(f"from_json needs JSON text, not a {type(text).__name__}; load reads a file")
     if len(text) > MAX_FILE_BYTES:
         raise ValueError(f"the model is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     try:

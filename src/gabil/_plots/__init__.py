@@ -1,0 +1,1 @@
+"""The plots, a file per subject. Importing any of them imports matplotlib."""

@@ -1,0 +1,249 @@
+"""What rule sets and scorecards share: rules over named columns, classes, files, exports and the report."""
+
+import copy
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from gabil._input.values import Value
+from gabil._limits import MAX_FEATURES, check_limit
+from gabil._rules import storage
+from gabil._rules.formulas import Formula
+from gabil._rules.matcher import Matcher
+from gabil._rules.rule import Rule
+from gabil._rules.storage import Document
+
+RuleLike = Rule | Mapping[str, Mapping[str, Any]]
+
+# The class of each `kind` that a model file can name.
+_KINDS: dict[str, type["Model"]] = {}
+
+
+class Model(ABC):
+    """An immutable model made of rules. A subclass says how the rules that match a row give its prediction."""
+
+    __slots__ = ("_classes", "_features", "_matcher", "_reading", "_rules")
+    _rules: tuple[Rule, ...]
+    _classes: tuple[Value, ...]
+    _features: tuple[str, ...] | None
+    _matcher: Matcher | None
+    _reading: dict[str, Any] | None  # how the command read the training file; JSON values that only it interprets
+
+    _KIND: ClassVar[str]  # the model file's `kind`
+    _FIRST_MATCH: ClassVar[bool]  # whether a row belongs to its first matching rule alone, or to all that match
+    _OWN_OUTPUT: ClassVar[str]  # the exports' `output` besides "label" and "probability"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_KIND" in vars(cls):
+            _KINDS[cls._KIND] = cls
+
+    def _set_rules(self, rules: Sequence[Rule], classes: Sequence[Value], features: tuple[str, ...] | None) -> None:
+        """Fills the shared slots. It checks nothing, because a stream builds a model per row."""
+        self._rules, self._classes, self._features = tuple(rules), tuple(classes), features
+        self._matcher = self._reading = None
+
+    # What a subclass supplies.
+
+    @abstractmethod
+    def predict(self, X: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def predict_proba(self, X: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def _fields(self) -> Document:
+        """The subclass's own keys of the model file. Under "rules" is a dict per rule, without its conditions."""
+
+    @classmethod
+    @abstractmethod
+    def _from_fields(
+        cls, rules: list[Rule], classes: list[Value], features: tuple[str, ...] | None, fields: Document
+    ) -> Self:
+        """The reverse of `_fields`. Only `fields` is still unchecked; a fault in it is a ValueError or TypeError."""
+
+    @abstractmethod
+    def _formula(self, output: str, code: int) -> Formula:
+        """What an export computes. `code` is the class whose probability or points are asked for."""
+
+    @abstractmethod
+    def _rule_labels(self) -> Sequence[Value]:
+        """The class that each rule speaks for, and then the class of a row that matches no rule."""
+
+    @abstractmethod
+    def _rule_outcomes(self) -> Sequence[str]:
+        """What each rule gives, as it is printed, and then what a row that matches no rule gets."""
+
+    @abstractmethod
+    def _rule_importances(self) -> np.ndarray:
+        """How much each rule matters to the predictions: numbers that are not negative, on any scale."""
+
+    def _fits_format_1(self) -> bool:
+        """Whether format 1 can hold `_fields()`."""
+        return False
+
+    def _pos_label(self) -> Value:
+        """With two classes, the one whose probability is meant when none is named."""
+        return self._classes[-1]
+
+    # What a subclass gets.
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """The labels, in the order of the columns of `predict_proba`."""
+        return self._classes
+
+    @property
+    def features(self) -> tuple[str, ...] | None:
+        """The names of the training columns in order, or None if they are unknown."""
+        return self._features
+
+    @property
+    def n_conditions(self) -> int:
+        """The number of conditions in all the rules."""
+        return sum(rule.n_conditions for rule in self._rules)
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def _position(self, index: int) -> int:
+        if not isinstance(index, int | np.integer):
+            raise TypeError(f"a rule's index is an integer, not {index!r}")
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"there is no rule {index} among {len(self)} rules")
+        return int(index) % len(self)
+
+    def _get_matcher(self) -> Matcher:
+        if self._matcher is None:
+            self._matcher = Matcher(self._rules, self._features)
+        return self._matcher
+
+    def _hand_down(self, edited: Self) -> Self:
+        """Gives a newly made copy what every edit keeps."""
+        edited._reading = self._reading
+        return edited
+
+    def _with_reading(self, reading: dict[str, Any] | None) -> Self:
+        model = copy.copy(self)
+        model._reading = reading
+        return model
+
+    def _feature_importances(self, names: Sequence[str]) -> np.ndarray:
+        """Each rule's importance, shared equally among the columns that it tests. The sum is 1, or 0 without rules."""
+        positions = {name: index for index, name in enumerate(names)}
+        importances = np.zeros(len(names))
+        for rule, importance in zip(self._rules, self._rule_importances(), strict=True):
+            if rule.n_conditions:
+                importances[[positions[name] for name in rule._conditions]] += importance / rule.n_conditions
+        return importances / importances.sum() if importances.any() else importances
+
+    def _document(self) -> Document:
+        shared = storage.Shared(self._KIND, list(self._rules), list(self._classes), self._features, self._reading)
+        return storage.pack(shared, self._fields(), self._fits_format_1())
+
+    def __getstate__(self) -> Document:
+        return self._document()
+
+    def __setstate__(self, document: Document) -> None:
+        model = from_document(document)
+        for kind in type(model).__mro__:
+            for name in vars(kind).get("__slots__", ()):
+                setattr(self, name, getattr(model, name))
+
+    def to_json(self) -> str:
+        """Write the model as strict JSON, with one line per rule.
+
+        Returns
+        -------
+        str
+            The text of a model file, in the oldest format that can hold the model.
+        """
+        return storage.dump(self._document())
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read a model from the text of a model file.
+
+        Parameters
+        ----------
+        text : str or bytes
+            What `to_json` gave, in this release or an earlier one.
+
+        Returns
+        -------
+        RuleSet or Scorecard
+            The model, of the class that this method is called on.
+
+        Raises
+        ------
+        ValueError
+            Unless `text` is a whole, valid model of this kind, in a format that this release knows.
+        """
+        model: Any = from_document(storage.parse(text))
+        if model._KIND != cls._KIND:
+            found = type(model).__name__
+            raise ValueError(f"this model is a {found}, not a {cls.__name__}; open it with {found}.load or from_json")
+        return model
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write `to_json()` to a file, which is replaced whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. Its folder must exist.
+        """
+        storage.write_atomically(path, self.to_json())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike) -> Self:
+        """Read a model file.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` wrote.
+
+        Returns
+        -------
+        RuleSet or Scorecard
+            The model, as `from_json` gives it.
+        """
+        return cls.from_json(storage.read_bounded(path))
+
+
+def load_model(path: str | os.PathLike) -> Model:
+    """Opens a model file of any kind."""
+    return from_document(storage.parse(storage.read_bounded(path)))
+
+
+def from_document(document: Document) -> Model:
+    storage.check_format(document)
+    try:
+        shared, fields = storage.unpack(document)
+        if shared.kind not in _KINDS:
+            raise ValueError(f"{shared.kind!r} is not a kind of model")
+        features = read_features(shared.features, shared.rules)
+        model = _KINDS[shared.kind]._from_fields(shared.rules, shared.classes, features, fields)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"the model is damaged: {error}") from None
+    model._reading = shared.reading
+    return model
+
+
+def read_features(features: Sequence[str] | None, rules: Sequence[Rule]) -> tuple[str, ...] | None:
+    if features is None:
+        return None
+    if isinstance(features, str | Mapping) or not all(isinstance(name, str) for name in features):
+        raise TypeError("features must be a list of column names")
+    check_limit(len(features), MAX_FEATURES, "features")
+    known = set(features)
+    if len(known) < len(features):
+        raise ValueError("features lists a name twice")
+    unknown = [name for rule in rules for name in rule._conditions if name not in known]
+    if unknown:
+        raise ValueError(f"a rule tests the column {unknown[0]!r}, which is not among the features")
+    return tuple(map(str, features))
