@@ -20,7 +20,7 @@ def plot_coverage(rules: RuleSet, X: Any = None, y: Any = None, *, ax: Axes | No
     """
     if not isinstance(rules, RuleSet):
         raise TypeError(f"expected a RuleSet, such as model.rules_, not {rules!r}")
-    lines = (rules if X is None else rules.recount(X, y))._lines()
+    lines = (rules if X is None else rules._counted_on(X, y, None))._lines()
     rows, right = np.array([(line.rows, line.right) for line in lines]).T
     if np.isnan(rows).any():
         raise ValueError("these rules have no counts; pass X and y")

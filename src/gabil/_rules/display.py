@@ -12,12 +12,38 @@ from gabil._input.values import Value, show
 from gabil._rules.conditions import to_text as condition_text
 from gabil._rules.rule import Rule
 
+FIRST_MATCH_WINS = "The first rule that matches decides."
+
+
+def show_count(rows: float) -> str:
+    return "" if isnan(rows) else f"{rows:.2f}".rstrip("0").removesuffix(".")
+
+
+def show_percent(share: float, decimals: int = 0) -> str:
+    """Only a share of none shows as 0%, and only all as 100%."""
+    if isnan(share):
+        return ""
+    steps = 100 * 10**decimals
+    rounded = floor(steps * share + 0.5)
+    if share < 1:
+        rounded = min(rounded, steps - 1)
+    text = f"{max(rounded, 1) / 10**decimals:.{decimals}f}%"
+    if rounded == 0:
+        return f"<{text}" if share > 0 else f"{0:.{decimals}f}%"
+    return text
+
+
+def show_rate(rate: float) -> str:
+    """Rare classes need a decimal: 1.4% and 0.6% are different risks."""
+    return show_percent(rate, 1 if 0 < rate < 0.0995 else 0)
+
 
 class Line(NamedTuple):
     rule: Rule | None  # None for the default
     label: Value
     rows: float  # NaN if unknown, as `right` may be
     right: float
+    rates: Mapping[Value, float] | None = None  # in a risk list, the observed share of each class that it reports
 
     @property
     def conditions(self) -> str:
@@ -27,38 +53,54 @@ class Line(NamedTuple):
     def precision(self) -> float:
         return self.right / self.rows if self.rows else nan
 
-    def show_rows(self) -> str:
-        return "" if isnan(self.rows) else f"{self.rows:.2f}".rstrip("0").removesuffix(".")
+    def show_rates(self) -> str:
+        """The one rate that is reported, or the three likeliest classes of many."""
+        rates = [(label, rate) for label, rate in (self.rates or {}).items() if not isnan(rate)]
+        if len(rates) > 1:
+            rates = sorted((pair for pair in rates if pair[1] > 0), key=lambda pair: -pair[1])[:3]
+        return ", ".join(f"{show_rate(rate)} {show(label)}" for label, rate in rates)
 
-    def show_precision(self) -> str:
-        """Rounded down near the top, so that 100% means every row."""
-        if isnan(self.precision):
+    def show_evidence(self) -> str:
+        if isnan(self.rows):
             return ""
-        return f"{min(floor(100 * self.precision + 0.5), 99 + (self.precision >= 1))}%"
+        rows = show_count(self.rows)
+        text = "1 row" if rows == "1" else f"{rows} rows"
+        if isnan(self.precision):
+            return text
+        return f"{text}, {show_percent(self.precision)} right" if self.rates is None else f"{text}, {self.show_rates()}"
 
 
-def to_text(lines: Sequence[Line]) -> str:
+def to_text(lines: Sequence[Line], note: str | None) -> str:
+    """`note` says why a model has no rules."""
+
+    def remark(*parts: str) -> str:
+        return f"  ({'; '.join(filter(None, parts))})" if any(parts) else ""
+
+    default = lines[-1]
+    default_evidence = "" if default.rates is None else default.show_evidence()
     if len(lines) == 1:
-        return f"ALWAYS {show(lines[0].label)}  (the model has no rules)"
-    texts = []
-    for line in lines[:-1]:
-        rows, precision = line.show_rows(), line.show_precision()
-        note = f"{rows} row{'s' * (rows != '1')}" + (f", {precision} right" if precision else "")
-        texts.append(f"IF {line.rule} THEN {show(line.label)}" + (f"  ({note})" if rows else ""))
-    return "\nELSE ".join([*texts, show(lines[-1].label)])
+        text = f"ALWAYS {show(default.label)}{remark('the model has no rules', default_evidence)}"
+        return f"{text}\n{note}" if note else text
+    texts = [f"IF {line.rule} THEN {show(line.label)}{remark(line.show_evidence())}" for line in lines[:-1]]
+    return "\nELSE ".join([*texts, show(default.label) + remark(default_evidence)])
 
 
-def to_html(lines: Sequence[Line]) -> str:
+def to_html(lines: Sequence[Line], note: str | None) -> str:
     def row(tag: str, *cells: str) -> str:
-        return "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells)
+        return "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
 
-    head = row("th", "rule", "conditions", "class", "rows", "precision")
-    body = "".join(
-        f"<tr>{row('td', str(i), line.conditions, str(line.label), line.show_rows(), line.show_precision())}</tr>"
-        for i, line in enumerate(lines)
-    )
+    def body_row(index: int, line: Line) -> str:
+        evidence = show_percent(line.precision) if line.rates is None else line.show_rates()
+        return row("td", str(index), line.conditions, str(line.label), show_count(line.rows), evidence)
+
+    caption = FIRST_MATCH_WINS if len(lines) > 1 else f"The model has no rules. {note or ''}".strip()
+    head = row("th", "rule", "conditions", "class", "rows", "precision" if lines[0].rates is None else "observed rate")
+    body = "".join(body_row(index, line) for index, line in enumerate(lines))
     # The classes keep MathJax from typesetting a value that holds dollar signs.
-    return f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption style="text-align:left">{escape(caption)}</caption>'
+        f"<thead>{head}</thead><tbody>{body}</tbody></table>"
+    )
 
 
 def to_frame(lines: Sequence[Line]) -> Any:
@@ -66,7 +108,13 @@ def to_frame(lines: Sequence[Line]) -> Any:
 
     whole = all(float(line.rows).is_integer() for line in lines)
     rows = [(line.conditions, line.label, int(line.rows) if whole else line.rows, line.precision) for line in lines]
-    return pd.DataFrame(rows, columns=["conditions", "class", "rows", "precision"]).rename_axis("rule")
+    columns = {}
+    if reported := lines[0].rates:
+        for label in reported:
+            name = "rate" if len(reported) == 1 else f"rate of {show(label)}"
+            columns[name] = [(line.rates or {})[label] for line in lines]
+    frame = pd.DataFrame(rows, columns=["conditions", "class", "rows", "precision"])
+    return frame.join(pd.DataFrame(columns)).rename_axis("rule")
 
 
 def _explain_row(lines: Sequence[Line], cells: Mapping[str, Value | None]) -> str:

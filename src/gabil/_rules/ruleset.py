@@ -1,7 +1,7 @@
 """The model: an ordered list of labelled rules and a default label."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,30 +10,49 @@ from gabil._input.columns import read_frame
 from gabil._input.values import Value, show
 from gabil._limits import MAX_COUNTS, MAX_RULES, check_limit
 from gabil._rules import display, model, sql, storage
-from gabil._rules.counts import count_rows, information_gains, probabilities
+from gabil._rules.counts import count_rows, information_gains, led_by, probabilities, relative_weights, risks
 from gabil._rules.formulas import FirstMatch
 from gabil._rules.model import Model, RuleLike, read_features
 from gabil._rules.rule import Rule
 from gabil._rules.simplify import simplify
 
 
-class RuleSet(Model):
-    """An immutable list of ``(rule, label)``. The first matching rule decides; `default` decides the rest.
+class Risk(NamedTuple):
+    """What makes a rule set a risk list: its lines report rates, and their labels follow from their counts."""
 
+    prior_strength: float  # in rows
+    pos_label: Value | None  # with two classes, the one whose rate is printed; None for the last
+
+
+class RuleSet(Model):
+    """An immutable list of ``(rule, label)``. The first matching rule decides, and `default` decides the rest.
+
+    Parameters
+    ----------
+    rules : iterable of (Rule or dict, label)
+        The rules in order.
+    default : label
+        The label of a row that matches no rule.
+    features : list of str, optional
+        The names of an array's columns, which are otherwise x0, x1 and so on. A data frame's are found by name.
+    classes : iterable of labels, optional
+        Further labels, which no rule carries.
+
+    Examples
+    --------
     >>> rules = RuleSet([({"age": {"gt": 30}}, "yes")], "no", features=["age"])
     >>> print(rules)
     IF age > 30 THEN yes
     ELSE no
-
-    A data frame's columns are found by name. `features` names the columns of an array, which are otherwise
-    x0, x1 and so on. `classes` adds labels that no rule carries.
     """
 
     __module__ = "gabil"
-    __slots__ = ("_class_weights", "_counts", "_labels")
+    __slots__ = ("_class_weights", "_counts", "_labels", "_note", "_risk")
     _labels: tuple[Value, ...]  # one per rule, and then the default
-    _counts: np.ndarray | None  # [deciding rule, class]: the training rows, by their weights
+    _counts: np.ndarray | None  # [deciding rule, class]: the training rows by their sample weights, not class weights
     _class_weights: np.ndarray | None
+    _risk: Risk | None
+    _note: str | None  # a learner's reason for finding no rules; it is printed and pickled, but is not in model files
 
     _KIND = storage.RULE_SET
     _FIRST_MATCH = True
@@ -58,26 +77,42 @@ class RuleSet(Model):
         self._set(parsed, labels, known, read_features(features, parsed))
 
     def _set(
-        self,
+        self, rules: Sequence[Rule], labels: Sequence[Value], classes: Sequence[Value], features: tuple[str, ...] | None
+    ) -> None:
+        self._set_rules(rules, classes, features)
+        self._labels = tuple(labels)
+        self._counts = self._class_weights = self._risk = self._note = None
+
+    @classmethod
+    def _of(
+        cls,
         rules: Sequence[Rule],
         labels: Sequence[Value],
         classes: Sequence[Value],
         features: tuple[str, ...] | None,
         counts: np.ndarray | None = None,
         class_weights: np.ndarray | None = None,
-    ) -> None:
-        self._set_rules(rules, classes, features)
-        self._labels, self._counts, self._class_weights = tuple(labels), counts, class_weights
+    ) -> Self:
+        """From parts that are known to be valid. Only the ratios of the class weights matter."""
+        made = object.__new__(cls)
+        made._set(rules, labels, classes, features)
+        made._counts = counts
+        if class_weights is not None and counts is not None:
+            made._class_weights = relative_weights(class_weights, counts)
+        return made
 
-    @classmethod
-    def _of(cls, *checked: Any) -> Self:
-        """From the arguments of `_set`."""
-        rules = object.__new__(cls)
-        rules._set(*checked)
-        return rules
+    def _as_risk_list(self, prior_strength: float, pos_label: Value | None = None, n_kept_labels: int = 0) -> Self:
+        """The same rules and counts, with each label after the first `n_kept_labels` set to its likeliest class."""
+        assert self._counts is not None
+        likeliest = risks(self._counts, prior_strength, self._class_weights).argmax(axis=1).tolist()
+        labels = [*self._labels[:n_kept_labels], *(self._classes[code] for code in likeliest[n_kept_labels:])]
+        made = self._of(self._rules, labels, self._classes, self._features, self._counts, self._class_weights)
+        made._reading, made._risk = self._reading, Risk(float(prior_strength), pos_label)
+        return made
 
     @property
     def default(self) -> Value:
+        """The label of a row that matches no rule."""
         return self._labels[-1]
 
     def __iter__(self) -> Iterator[tuple[Rule, Value]]:
@@ -96,54 +131,121 @@ class RuleSet(Model):
     def __hash__(self) -> int:
         return hash((self._rules, self._labels))
 
+    def __getstate__(self) -> storage.Document:
+        return self._document() if self._note is None else {**self._document(), "note": self._note}
+
+    def __setstate__(self, document: storage.Document) -> None:
+        super().__setstate__({key: value for key, value in document.items() if key != "note"})
+        self._note = document.get("note")
+
     def __str__(self) -> str:
-        return display.to_text(self._lines())
+        return display.to_text(self._lines(), self._note)
 
     def __repr__(self) -> str:
         return f"<RuleSet: {len(self)} rules, {self.n_conditions} conditions, default {self.default!r}>"
 
     def _repr_html_(self) -> str:
-        return display.to_html(self._lines())
+        return display.to_html(self._lines(), self._note)
 
     def _codes(self) -> np.ndarray:
         codes = {label: code for code, label in enumerate(self._classes)}
         return np.array([codes[label] for label in self._labels])
 
     def _lines(self) -> list[display.Line]:
-        rows = right = [np.nan] * len(self._labels)
-        if self._counts is not None:
-            rows = self._counts.sum(axis=1).tolist()
-            right = self._counts[np.arange(len(rows)), self._codes()].tolist()
-        return list(map(display.Line, [*self._rules, None], self._labels, rows, right))
+        counts = np.full((len(self._labels), len(self._classes)), np.nan) if self._counts is None else self._counts
+        rows, right = counts.sum(axis=1), counts[np.arange(len(counts)), self._codes()]
+        lines = list(map(display.Line, [*self._rules, None], self._labels, rows.tolist(), right.tolist()))
+        if self._risk is None:
+            return lines
+        reported = [self._classes.index(self._pos_label())] if len(self._classes) == 2 else range(len(self._classes))
+        shares = (counts / np.where(rows > 0, rows, np.nan)[:, None]).tolist()
+        rates = [{self._classes[code]: row[code] for code in reported} for row in shares]
+        return [line._replace(rates=found) for line, found in zip(lines, rates, strict=True)]
+
+    def _weighted_counts(self) -> np.ndarray:
+        assert self._counts is not None
+        return self._counts if self._class_weights is None else self._counts * self._class_weights
 
     def _consistency(self) -> float:
-        assert self._counts is not None
-        counts = self._counts if self._class_weights is None else self._counts * self._class_weights
+        counts = self._weighted_counts()
         right = counts[np.arange(len(counts)), self._codes()]
         # Summing both by rule makes a model without errors come out at exactly 1.
         return float(right.sum() / counts.sum(axis=1).sum())
 
+    def _probabilities(self) -> np.ndarray:
+        """[deciding rule, class]"""
+        if self._risk is None or self._counts is None:
+            return probabilities(self._codes(), len(self._classes), self._counts, self._class_weights)
+        return led_by(self._codes(), risks(self._counts, self._risk.prior_strength, self._class_weights))
+
     def apply(self, X: Any) -> np.ndarray:
-        """For each row, the index of the rule that decides it, or ``len(self)`` for the default."""
+        """Find the rule that decides each row.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The index of the first matching rule, or ``len(self)`` for the default.
+        """
         return self._get_matcher().deciding(read_frame(X))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Give each row the label of its first matching rule.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels.
+        """
         return label_array(self._labels).take(self.apply(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The deciding rule's counts plus one each, evened out just enough for its label to come first."""
-        return probabilities(self._codes(), len(self._classes), self._counts, self._class_weights).take(
-            self.apply(X), axis=0
-        )
+        """Estimate each class's probability from the training rows that the deciding rule decided.
+
+        The counts get one more row of each class. In a list that was learnt for ``objective="log_loss"`` they are
+        smoothed towards the overall class shares instead. The rule's label always comes first, and without counts
+        it has probability 1.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, in the order of `classes`.
+        """
+        return self._probabilities().take(self.apply(X), axis=0)
 
     def explain(self, X: Any) -> list[str]:
-        """For each row, a text: why each earlier rule failed, and the values that met the deciding rule."""
+        """Say why each row gets its label.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+
+        Returns
+        -------
+        list of str
+            Per row, the values that met the deciding rule, and why each earlier rule failed.
+        """
         frame = read_frame(X)
         positions = self._get_matcher().positions(frame)
         return display.explain(self._lines(), frame, positions, self.apply(frame))
 
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleSet":
-        """The same rules, with their counts and probabilities taken from these rows and weights alone."""
+    def _counted_on(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        """The same rules and labels, with the counts of these rows."""
         deciding = self.apply(X)
         labels, weights = read_labels(y, len(deciding)), read_weights(sample_weight, len(deciding))
         classes = merge_classes(self._classes, labels.used())
@@ -152,19 +254,60 @@ class RuleSet(Model):
         counts = count_rows(deciding, codes, weights, (len(self._labels), len(classes)))
         return self._hand_down(self._of(self._rules, self._labels, classes, self._features, counts))
 
-    def table(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Any:
-        """A pandas data frame of conditions, class, rows decided and precision. The last row is the default.
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleSet":
+        """Take the counts, and with them the probabilities, from these rows alone.
 
-        The figures are those of the training rows, or of `X` and `y` if given.
+        Parameters
+        ----------
+        X : table
+            The rows.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many rows each one stands for.
+
+        Returns
+        -------
+        RuleSet
+            The same rules. Class weights are dropped, except in a list that was learnt for ``objective="log_loss"``.
+            That keeps them, and each of its rules takes the label that is now likeliest.
+        """
+        counted = self._counted_on(X, y, sample_weight)
+        return counted if self._risk is None else counted._as_risk_list(*self._risk)
+
+    def table(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Any:
+        """List the rules with their figures on the training rows, or on other rows.
+
+        Parameters
+        ----------
+        X : table, optional
+            Rows to count instead of the training rows.
+        y : array-like of shape (n_rows,), optional
+            Their labels. Without them the precision is NaN.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many rows each one stands for.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Conditions, class, rows decided and precision, with the default last. A list that was learnt for
+            ``objective="log_loss"`` adds the observed rates.
         """
         if X is None and (y is not None or sample_weight is not None):
             raise ValueError("table() needs X along with y or sample_weight")
         if X is None or y is not None:
-            return display.to_frame((self if X is None else self.recount(X, y, sample_weight))._lines())
+            return display.to_frame((self if X is None else self._counted_on(X, y, sample_weight))._lines())
         deciding = self.apply(X)
         rows = np.bincount(deciding, read_weights(sample_weight, len(deciding)), len(self._labels)).tolist()
-        lines = [line._replace(rows=n, right=np.nan) for line, n in zip(self._lines(), rows, strict=True)]
+        lines = [line._replace(rows=n, right=np.nan, rates=None) for line, n in zip(self._lines(), rows, strict=True)]
         return display.to_frame(lines)
+
+    def _hand_down(self, edited: Self) -> Self:
+        edited._risk = self._risk
+        if self._risk is not None and self._class_weights is not None:
+            weights = dict(zip(self._classes, self._class_weights.tolist(), strict=True))
+            edited._class_weights = np.array([weights.get(label, 1.0) for label in edited._classes])
+        return super()._hand_down(edited)
 
     def _edit(self, start: int, stop: int, *pairs: tuple[RuleLike, Any]) -> "RuleSet":
         kept = list(self)
@@ -172,60 +315,123 @@ class RuleSet(Model):
         return self._hand_down(RuleSet(edited, self.default, features=self._features, classes=self._classes))
 
     def insert(self, index: int, rule: RuleLike, label: Any) -> "RuleSet":
-        """A copy with a new rule before rule `index`. Edits drop the counts; `recount` restores them."""
+        """Add a rule.
+
+        Parameters
+        ----------
+        index : int
+            The rule that the new one goes before, or ``len(self)`` for the end.
+        rule : Rule or dict
+            Its conditions.
+        label : label
+            Its label.
+
+        Returns
+        -------
+        RuleSet
+            A copy. Every edit drops the counts, and `recount` restores them.
+        """
         index = len(self) if index == len(self) else self._position(index)
         return self._edit(index, index, (rule, label))
 
     def remove(self, index: int) -> "RuleSet":
-        """A copy without rule `index`."""
+        """Leave a rule out.
+
+        Parameters
+        ----------
+        index : int
+            The rule.
+
+        Returns
+        -------
+        RuleSet
+            A copy, without counts.
+        """
         return self._edit(self._position(index), self._position(index) + 1)
 
     def replace(self, index: int, rule: RuleLike, label: Any = None) -> "RuleSet":
-        """A copy with another rule at `index`, and another label if one is given."""
+        """Put another rule in a rule's place.
+
+        Parameters
+        ----------
+        index : int
+            The place.
+        rule : Rule or dict
+            The new conditions.
+        label : label, optional
+            The new label, if it changes too.
+
+        Returns
+        -------
+        RuleSet
+            A copy, without counts.
+        """
         index = self._position(index)
         return self._edit(index, index + 1, (rule, self._labels[index] if label is None else label))
 
     def simplify(self) -> "RuleSet":
-        """A rule set with redundant rules dropped or merged, which predicts the same for every row."""
+        """Drop or merge redundant rules.
+
+        Returns
+        -------
+        RuleSet
+            A rule set that predicts the same for every row. A list that was learnt for ``objective="log_loss"``
+            also keeps its probabilities, so it loses only the rules that can decide no row.
+        """
+        if self._risk is not None:
+            return self._without_unreachable_rules()
         pairs, default = simplify(list(self), self.default)
         simpler = RuleSet(pairs, default, features=self._features, classes=self._classes)
         return self if simpler == self else self._hand_down(simpler)
+
+    def _without_unreachable_rules(self) -> Self:
+        # With its index as its label, no rule can take over another's rows.
+        pairs, default = simplify([(rule, index) for index, rule in enumerate(self._rules)], len(self))
+        kept: list[Any] = [*(index for _, index in pairs), default]
+        rules, labels = [rule for rule, _ in pairs], [self._labels[index] for index in kept]
+        counts = None if self._counts is None else self._counts[kept]
+        return self._hand_down(self._of(rules, labels, self._classes, self._features, counts))
 
     def to_sql(self) -> str:
         """One ``CASE`` expression in standard SQL. NULL is the missing value."""
         return sql.to_sql(list(self), self.default)
 
+    def _pos_label(self) -> Value:
+        if self._risk is not None and self._risk.pos_label in self._classes:
+            return self._classes[self._classes.index(self._risk.pos_label)]
+        return self._classes[-1]
+
     def _formula(self, output: str, code: int) -> FirstMatch:
         if output == "probability":
-            shares = probabilities(self._codes(), len(self._classes), self._counts, self._class_weights)
-            return FirstMatch(shares[:, code].tolist())
+            return FirstMatch(self._probabilities()[:, code].tolist())
         return FirstMatch(self._labels if output == "label" else range(len(self._labels)))
 
     def _rule_labels(self) -> Sequence[Value]:
+        if self._risk is not None and len(self._classes) == 2:
+            return [self._pos_label()] * len(self._labels)
         return self._labels
 
     def _rule_outcomes(self) -> Sequence[str]:
         return [show(label) for label in self._labels]
 
     def _rule_importances(self) -> np.ndarray:
-        if self._counts is None:
-            return np.ones(len(self))
-        return information_gains(self._counts if self._class_weights is None else self._counts * self._class_weights)
+        return np.ones(len(self)) if self._counts is None else information_gains(self._weighted_counts())
 
     def _fits_format_1(self) -> bool:
-        return True
+        return self._risk is None
 
     def _fields(self) -> storage.Document:
         entries = [{"then": label} for label in self._labels]
         storage.pack_counts(entries, self._counts, self._classes)
         weights = None if self._class_weights is None else self._class_weights.tolist()
-        return {"class_weights": weights, "rules": entries[:-1], "default": entries[-1]}
+        risk = {} if self._risk is None else {"risk": self._risk._asdict()}
+        return {"class_weights": weights, **risk, "rules": entries[:-1], "default": entries[-1]}
 
     @classmethod
     def _from_fields(
         cls, rules: list[Rule], classes: list[Value], features: tuple[str, ...] | None, fields: storage.Document
     ) -> Self:
-        storage.check_keys(fields, "the model", {"class_weights", "rules", "default"})
+        storage.check_keys(fields, "the model", {"class_weights", "rules", "default"}, {"risk"})
         entries = [*fields["rules"], fields["default"]]
         check_limit(len(entries) * len(classes), MAX_COUNTS, "rules times classes")
         for index, entry in enumerate(entries):
@@ -233,8 +439,15 @@ class RuleSet(Model):
         labels = [read_label(entry["then"]) for entry in entries]
         if not set(labels) <= set(classes):
             raise ValueError("'classes' must list every label once, in order")
-        weights = storage.unpack_class_weights(fields["class_weights"], classes)
-        return cls._of(rules, labels, classes, features, storage.unpack_counts(entries, classes), weights)
+        made = cls._of(rules, labels, classes, features, storage.unpack_counts(entries, classes))
+        # A file's weights keep their scale, so that it gives the probabilities that it gave when it was saved.
+        made._class_weights = storage.unpack_class_weights(fields["class_weights"], classes)
+        if "risk" in fields:
+            risk = fields["risk"]
+            storage.check_keys(risk, "'risk'", set(Risk._fields))
+            pos_label = None if risk["pos_label"] is None else read_label(risk["pos_label"])
+            made._risk = Risk(storage.read_amount(risk["prior_strength"], "prior strengths"), pos_label)
+        return made
 
 
 def from_document(document: storage.Document) -> RuleSet:
