@@ -41,7 +41,7 @@ def test_text():
     [
         ("red", "must be a dict"),
         ({}, "has the keys"),
-        ({"ge": 1}, "has the keys"),
+        ({"ge": 1, "gt": 0}, "has the keys"),
         ({"in": ["x"], "gt": 1}, "has the keys"),
         ({"in": "red"}, "list of values"),
         ({"in": [None]}, "missing"),

@@ -58,12 +58,14 @@ def read_labels(y: Any, n_rows: int | None = None) -> Categories:
     for label in used:
         if isinstance(label, float):
             raise ValueError(f"Unknown label type: continuous. y holds {label!r}, but a classifier needs classes")
+        if not isinstance(label, str | int):
+            raise TypeError(f"y holds dates or times, such as {label}; convert them to strings to use them as classes")
     return labels
 
 
 def read_label(label: Any) -> Value:
     value = plain(label, "a label")
-    if value is None or isinstance(value, float):
+    if not isinstance(value, str | int):
         raise ValueError(f"a label is a string, a boolean or a whole number, not {label!r}")
     return value
 
@@ -77,7 +79,7 @@ def merge_classes(*groups: Iterable[Any]) -> list[Value]:
 
 
 def label_array(classes: Sequence[Value]) -> np.ndarray:
-    exact = not isinstance(classes[0], str) and all(-(2**63) <= int(label) < 2**63 for label in classes)
+    exact = all(isinstance(label, int) and -(2**63) <= label < 2**63 for label in classes)
     return np.array(classes, None if exact else object)
 
 

@@ -1,51 +1,164 @@
-"""Cell values and labels: strings, booleans and numbers, with None for missing."""
+"""Cell values and labels: strings, booleans, numbers, dates and times, with None for missing."""
 
 import json
 import re
 from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Enum
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
-Value: TypeAlias = str | bool | int | float
+Value: TypeAlias = str | bool | int | float | date | time
+
+# Every whole number up to this size is a float too.
+MAX_EXACT_FLOAT = 2**53
 
 _WORD = re.compile(r"[^\W\d][\w./-]*")
 _KEYWORDS = frozenset("always and else false if in inf is missing nan not or then true".split())  # noqa: SIM905
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+_CLOCK = r"\d\d:\d\d(:\d\d(\.\d+)?)?"
+_ISO_TIME = re.compile(_CLOCK, re.ASCII)
+_ISO_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d([T ]{_CLOCK}(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
+
+
+class Scale(Enum):
+    """Values can be compared only if they are on one scale. Each member's value is its name in messages."""
+
+    NUMBER = "numbers"
+    DATE = "dates without a time zone"
+    INSTANT = "dates with a time zone"
+    TIME = "times of day"
+    TEXT = "text"
 
 
 def plain(value: Any, where: str) -> Value | None:
-    """The built-in form of a value. Whole numbers become ints, so that 1 and 1.0 print alike."""
+    """The built-in form of a value, in which equal values print alike.
+
+    Whole numbers become ints, bytes become text, a midnight becomes its date, and a time zone becomes UTC.
+    """
     if value is None or type(value) in (str, int, bool):
         return value
+    if isinstance(value, float):
+        return _plain_float(float(value))
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, np.bool_):
         return bool(value)
-    if isinstance(value, Integral) and not isinstance(value, np.timedelta64):
-        return int(value)
-    if isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64):
-        number = float(value)
-        if number != number:
-            return None
-        return int(number) if number.is_integer() and abs(number) <= 2**53 else number
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
-    raise TypeError(f"{where} holds {value!r}, a {type(value).__name__}; convert it to a string, a boolean or a number")
+    if isinstance(value, timedelta | np.timedelta64):
+        raise TypeError(f"{where} holds durations; convert them to numbers of days or seconds")
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Decimal) and value.is_finite() and value.adjusted() < 40 and value == int(value):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        return _plain_float(float(value))
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            raise ValueError(f"{where} holds the bytes {value[:40]!r}, which are not UTF-8; decode them") from None
+    if isinstance(value, date | time | np.datetime64):
+        return _plain_time(value, where)
+    raise TypeError(
+        f"{where} holds {value!r}, a {type(value).__name__}; convert it to a string, a boolean, a number or a date"
+    )
+
+
+def _plain_float(number: float) -> int | float | None:
+    if number != number:
+        return None
+    return int(number) if number.is_integer() and abs(number) <= MAX_EXACT_FLOAT else number
+
+
+def _plain_time(value: Any, where: str) -> date | time | None:
+    if isinstance(value, np.datetime64):
+        value = value.astype("M8[us]").item()
+        if value is None:
+            return None
+    if isinstance(value, time):
+        if value.tzinfo is not None:
+            raise ValueError(f"{where} holds {value}, a time of day with a zone; add its date or drop the zone")
+        return value
+    try:
+        return value_at(position(value), scale_of(value))
+    except (OverflowError, TypeError):
+        raise ValueError(f"{where} holds a date outside the years 1 to 9999") from None
 
 
 def is_number(value: Any) -> bool:
+    """Whether a plain value is an int or a float. A boolean is neither."""
     return type(value) in (int, float)
 
 
+def scale_of(value: Value) -> Scale:
+    """The scale of a value. Booleans count as the numbers 0 and 1."""
+    if isinstance(value, int | float):
+        return Scale.NUMBER
+    if isinstance(value, str):
+        return Scale.TEXT
+    if isinstance(value, time):
+        return Scale.TIME
+    return Scale.INSTANT if isinstance(value, datetime) and value.utcoffset() is not None else Scale.DATE
+
+
+def position(value: Any) -> Any:
+    """What orders a value on its scale: itself, or for dates and times the microseconds since 1970 or midnight."""
+    if not isinstance(value, date | time):
+        return value
+    if isinstance(value, time):
+        return (datetime.combine(_EPOCH, value) - _EPOCH) // _MICROSECOND
+    if not isinstance(value, datetime):
+        return (value - _EPOCH.date()) // _MICROSECOND
+    # The base class's `combine` drops what a subclass adds, such as the nanoseconds of pandas.
+    on_the_wall = datetime.combine(value.date(), value.time())
+    return (on_the_wall - _EPOCH - (value.utcoffset() or timedelta())) // _MICROSECOND
+
+
+def value_at(microseconds: int, scale: Scale) -> date | time:
+    """The plain date or time at a `position`."""
+    moment = _EPOCH + timedelta(microseconds=microseconds)
+    if scale is Scale.TIME:
+        return moment.time()
+    if scale is Scale.INSTANT:
+        return moment.replace(tzinfo=UTC)
+    return moment.date() if moment.time() == time() else moment
+
+
+def parse_time(text: str) -> date | time | None:
+    """The plain date or time that a text spells as ISO 8601 does, with its hyphens and colons; otherwise None."""
+    text = text.strip()
+    try:
+        if _ISO_DATE.fullmatch(text):
+            return _plain_time(datetime.fromisoformat(text), "")
+        return time.fromisoformat(text) if _ISO_TIME.fullmatch(text) else None
+    except ValueError:
+        return None
+
+
+def order_key(value: Value) -> tuple[int, Any]:
+    """A key that sorts any plain values: numbers, then dates and times, then text."""
+    if isinstance(value, str):
+        return 4, value
+    if isinstance(value, int | float):
+        return 0, value
+    return list(Scale).index(scale_of(value)), position(value)
+
+
 def in_order(values: Iterable[Value]) -> list[Value]:
-    """Numbers, then strings: an order that depends on neither the rows nor the hash seed."""
-    return sorted(values, key=lambda value: (isinstance(value, str), value))
+    """The values by `order_key`: an order that depends on neither the rows nor the hash seed."""
+    return sorted(values, key=order_key)
 
 
 def show(value: Value) -> str:
     """A name or value as it is printed. Text that could be read as anything else is quoted as in JSON."""
+    if isinstance(value, date | time):
+        return value.isoformat().replace("+00:00", "Z")
     if not isinstance(value, str):
         return repr(value)
     if _WORD.fullmatch(value) and value.lower() not in _KEYWORDS:

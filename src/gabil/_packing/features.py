@@ -9,7 +9,7 @@ import numpy as np
 from gabil._input.columns import Categories, Column, as_categories, as_numbers
 from gabil._input.values import Value
 from gabil._native.data.encoding import bin_numbers
-from gabil._rules.conditions import ANYTHING, Condition, Interval, ValueSet, interval
+from gabil._rules.conditions import ANYTHING, Condition, ValueSet, interval
 
 
 class Nominal:
@@ -43,7 +43,7 @@ class Nominal:
         return ValueSet(frozenset(sides[not negated]), negated, None in self.index and bool(allowed[-1]))
 
     def genes(self, condition: Condition) -> list[bool]:
-        if isinstance(condition, Interval):
+        if condition.scale is not None:
             raise ValueError(f"{self.name!r} is nominal, so a rule cannot test it against a threshold")
         return [condition.accepts(value) for value in self.values] or [True]
 
@@ -76,16 +76,16 @@ class Numeric:
 
     def genes(self, condition: Condition) -> list[bool]:
         """Thresholds move to the nearest cut."""
-        if isinstance(condition, ValueSet) and condition.values:
+        if condition.values:
             raise ValueError(f"{self.name!r} is numeric, so a rule cannot test it against a set of values")
         first, stop = 0, self.n_bins
-        if isinstance(condition, ValueSet):
+        if condition.scale is None:
             stop *= condition.negated
         elif len(self.cuts):
-            if condition.low > -inf:
-                first = int(np.argmin(abs(self.cuts / 2 - condition.low / 2))) + 1
-            if condition.high < inf:
-                stop = int(np.argmin(abs(self.cuts / 2 - condition.high / 2))) + 1
+            if condition.edges[0].position > -inf:
+                first = int(np.argmin(abs(self.cuts / 2 - condition.edges[0].position / 2))) + 1
+            if condition.edges[1].position < inf:
+                stop = int(np.argmin(abs(self.cuts / 2 - condition.edges[1].position / 2))) + 1
         return [first <= index < stop for index in range(self.n_bins)] + [condition.missing] * self.has_missing
 
 

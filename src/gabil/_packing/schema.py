@@ -1,6 +1,5 @@
 """The features of a table, and the translation between rules and genes."""
 
-import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from gabil._input.columns import Categories, Column, as_categories
+from gabil._input.numbers import is_zero_padded, parse_number
 from gabil._input.values import Value, in_order, is_number, plain
 from gabil._limits import MAX_VALUES, check_limit
 from gabil._native.data.layout import Layout
 from gabil._native.data.population import Population
 from gabil._packing.features import Feature, Identifier, Nominal
-from gabil._rules.conditions import Condition, ValueSet
+from gabil._rules.conditions import Condition
 from gabil._rules.rule import Rule, rule_of
 
 Domains = dict[str, list[Value | None]]
@@ -57,9 +57,9 @@ def nominal_feature(name: str, used: set[Value | None], declared: list[Value | N
 
 def _are_numerals(texts: list[str]) -> bool:
     """Many numbers and perhaps a stray marker. Digits alone, or a leading zero, suggest codes."""
-    if len(texts) < 20 or all(map(str.isdigit, texts)) or any(re.match(r"0\d", text) for text in texts):
+    if len(texts) < 20 or all(map(str.isdigit, texts)) or any(map(is_zero_padded, texts)):
         return False
-    return sum(bool(re.fullmatch(r"\s*-?\d*\.?\d+\s*", text)) for text in texts) >= 0.9 * len(texts)
+    return sum(parse_number(text) is not None for text in texts) >= 0.9 * len(texts)
 
 
 def text_feature(name: str, column: Column, known: Feature | None) -> Feature:
@@ -103,7 +103,7 @@ class Schema:
             feature = self._spans[name][0]
             if isinstance(feature, Identifier):
                 raise ValueError(f"a rule tests the column {name!r}, which looks like an identifier")
-            if isinstance(feature, Nominal) and isinstance(condition, ValueSet):
+            if isinstance(feature, Nominal):
                 for value in in_order(condition.values.difference(feature.values)):
                     raise ValueError(
                         f"a rule names the value {value!r}, which column {name!r} does not have; "

@@ -1,139 +1,467 @@
-"""A test on one feature: a set of values, the complement of one, or an interval."""
+"""A test on one feature: a set of values, the complement of one, an interval, or a run of ordered categories."""
 
-from collections.abc import Iterable, Mapping
-from math import inf, isfinite
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, time
+from math import inf
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
-from gabil._input.values import Value, in_order, is_number, plain, show
+from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, plain, position, scale_of, show
+
+E = TypeVar("E")
+
+_SIGNS = {"gt": ">", "ge": ">=", "le": "<=", "lt": "<"}
+
+
+class ColumnBuilder(Protocol[E]):
+    """Makes one export's expressions about one column. The first three tests are false for a missing cell."""
+
+    def compare(self, sign: str, value: Value) -> E: ...
+    def is_in(self, values: Sequence[Value]) -> E: ...
+    def is_not_in(self, values: Sequence[Value]) -> E: ...
+    def is_missing(self) -> E: ...
+    def is_not_missing(self) -> E: ...
+    def all_of(self, parts: Sequence[E]) -> E: ...
+    def any_of(self, parts: Sequence[E]) -> E: ...
+    def never(self) -> E: ...
+
+
+class Edge(NamedTuple):
+    """A place on a scale just below or just above a value. Edges sort as they lie."""
+
+    position: Any
+    above: bool
+
+
+class Condition(Protocol):
+    """An immutable, hashable test. `name` is always the feature's, for texts and messages."""
+
+    @property
+    def missing(self) -> bool:
+        """Whether a missing cell passes."""
+
+    @property
+    def values(self) -> frozenset[Value]:
+        """The values that it names one by one. Each fares otherwise than the values that it does not name."""
+
+    @property
+    def negated(self) -> bool:
+        """Whether the values that it does not name pass, as far as its bounds let them."""
+
+    @property
+    def scale(self) -> Scale | None:
+        """The scale of its bounds; None if `values` and `negated` say all; TEXT if it awaits `with_order`."""
+
+    @property
+    def edges(self) -> tuple[Edge, Edge]:
+        """Only the values between these two pass."""
+
+    @property
+    def fits_format_1(self) -> bool:
+        """Whether format 1 of the model file can hold it."""
+
+    def accepts(self, value: Value | None) -> bool:
+        """Whether a plain value passes."""
+
+    def text(self, name: str) -> str:
+        """The condition as a model prints it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The condition as `Rule` takes it."""
+
+    def to_json(self) -> dict[str, Any]:
+        """`to_dict` in the values of strict JSON."""
+
+    def express(self, column: ColumnBuilder[E]) -> E:
+        """The condition as an export's expression."""
+
+    def meet(self, other: "Condition", name: str) -> "Condition":
+        """What passes both. Raises TypeError if no one condition says that."""
+
+    def join(self, other: "Condition", name: str) -> "Condition":
+        """The least general condition that passes whatever either does. Raises TypeError if there is none."""
+
+    def with_order(self, order: Sequence[Value] | None, name: str) -> "Condition":
+        """The condition for a column whose categories have this order. Most need none, and return themselves."""
+
+
+LOWEST, HIGHEST = Edge(-inf, False), Edge(inf, True)
 
 
 class ValueSet(NamedTuple):
+    """The named values, or if `negated` all others."""
+
     values: frozenset[Value]
     negated: bool
     missing: bool
 
+    @property
+    def scale(self) -> None:
+        return None
+
+    @property
+    def edges(self) -> tuple[Edge, Edge]:
+        return LOWEST, HIGHEST
+
+    @property
+    def fits_format_1(self) -> bool:
+        return all(_to_json(value) is value for value in self.values)
+
     def accepts(self, value: Value | None) -> bool:
         return self.missing if value is None else (value in self.values) != self.negated
 
+    def text(self, name: str) -> str:
+        if not self.values:
+            return f"{show(name)} is missing" if self.missing else f"{show(name)} is not missing"
+        values = ", ".join(map(show, in_order(self.values)))
+        if len(self.values) == 1:
+            test = f"{'!=' if self.negated else '='} {values}"
+        else:
+            test = f"{'not in' if self.negated else 'in'} {{{values}}}"
+        return _or_missing(f"{show(name)} {test}", name, self.missing)
 
-class Interval(NamedTuple):
-    """(low, high], not empty and with at least one finite end. An infinite end sets no bound at all."""
+    def to_dict(self) -> dict[str, Any]:
+        if not self.values and self.negated != self.missing:
+            return {"missing": self.missing}
+        return _with_missing({"not_in" if self.negated else "in": in_order(self.values)}, self.missing)
 
-    low: float
-    high: float
-    missing: bool
+    def to_json(self) -> dict[str, Any]:
+        return {key: _to_json(entry) for key, entry in self.to_dict().items()}
 
-    def accepts(self, value: Any) -> bool:
-        return self.missing if value is None else (value > self.low or self.low == -inf) and value <= self.high
+    def express(self, column: ColumnBuilder[E]) -> E:
+        if self.values:
+            values = in_order(self.values)
+            test = column.is_not_in(values) if self.negated else column.is_in(values)
+        elif self.negated:
+            test = column.is_not_missing()
+        else:
+            return column.is_missing() if self.missing else column.never()
+        return column.any_of([test, column.is_missing()]) if self.missing else test
 
+    def meet(self, other: Condition, name: str) -> Condition:
+        if other.scale is not None:
+            return other.meet(self, name)
+        missing = self.missing and other.missing
+        if self.negated and other.negated:
+            return ValueSet(self.values | other.values, True, missing)
+        named, test = (other, self) if self.negated else (self, other)
+        values = named.values - test.values if test.negated else named.values & test.values
+        return _keeping_order(ValueSet(values, False, missing), self, other)
 
-Condition: TypeAlias = ValueSet | Interval
+    def join(self, other: Condition, name: str) -> Condition:
+        if other.scale is not None:
+            return other.join(self, name)
+        return _keeping_order(_complement(_complement(self).meet(_complement(other), name)), self, other)
+
+    def with_order(self, order: Sequence[Value] | None, name: str) -> Condition:
+        return self
+
 
 ANYTHING = ValueSet(frozenset(), True, True)
 NOTHING = ValueSet(frozenset(), False, False)
 
 
-def interval(low: float, high: float, missing: bool) -> Condition:
-    if low >= high or (low, high) == (-inf, inf):
-        return ValueSet(frozenset(), low < high, missing)
-    return Interval(low, high, missing)
+class CategoryRange(ValueSet):
+    """Two or more neighbours among ordered categories. It equals the set of them, and is written by its bounds."""
+
+    order: tuple[Value, ...]
+    bounds: dict[str, Value]
+
+    @property
+    def fits_format_1(self) -> bool:
+        return False
+
+    def text(self, name: str) -> str:
+        if not all(isinstance(value, str) for value in self.order):
+            # A bound that is a number or a date would be read by its usual order.
+            return super().text(name)
+        return _or_missing(_bounds_text(self.bounds, name), name, self.missing)
+
+    def to_dict(self) -> dict[str, Any]:
+        return _with_missing({**self.bounds, "order": list(self.order)}, self.missing)
 
 
-def _bounds(condition: Condition, name: str) -> tuple[float, float]:
-    if isinstance(condition, Interval):
-        return condition.low, condition.high
-    if condition.values:
-        raise TypeError(f"{name!r} is tested against an interval in one rule and a set of values in the other")
-    return (-inf, inf) if condition.negated else (inf, -inf)
+def category_range(order: Sequence[Value], start: int, stop: int, missing: bool) -> ValueSet:
+    """The condition that passes `order[start:stop]`."""
+    if stop - start < 2:
+        return ValueSet(frozenset(order[start:stop]), False, missing)
+    condition = CategoryRange(frozenset(order[start:stop]), False, missing)
+    condition.order, condition.bounds = tuple(order), {}
+    if start > 0 or stop == len(order):
+        condition.bounds["ge"] = order[start]
+    if stop < len(order):
+        condition.bounds["le"] = order[stop - 1]
+    return condition
 
 
-def _complement(condition: ValueSet) -> ValueSet:
+class CategoryBounds(NamedTuple):
+    """Bounds on categories whose order only the column will tell."""
+
+    bounds: tuple[tuple[str, Value], ...]  # pairs such as ("ge", "medium"), the lower bound first
+    missing: bool
+
+    @property
+    def values(self) -> frozenset[Value]:
+        return frozenset()
+
+    @property
+    def negated(self) -> bool:
+        return True
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.TEXT
+
+    @property
+    def edges(self) -> tuple[Edge, Edge]:
+        self._refuse()
+
+    @property
+    def fits_format_1(self) -> bool:
+        return False
+
+    def _refuse(self) -> NoReturn:
+        raise TypeError(f"{self.to_dict()} needs the order of the categories here; list them under the key 'order'")
+
+    def accepts(self, value: Value | None) -> bool:
+        self._refuse()
+
+    def text(self, name: str) -> str:
+        return _or_missing(_bounds_text(dict(self.bounds), name), name, self.missing)
+
+    def to_dict(self) -> dict[str, Any]:
+        return _with_missing(dict(self.bounds), self.missing)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def express(self, column: ColumnBuilder[E]) -> E:
+        self._refuse()
+
+    def meet(self, other: Condition, name: str) -> Condition:
+        return self if other in (self, ANYTHING) else self._refuse()
+
+    def join(self, other: Condition, name: str) -> Condition:
+        return other if other in (self, ANYTHING) else self._refuse()
+
+    def with_order(self, order: Sequence[Value] | None, name: str) -> Condition:
+        if order is None:
+            raise ValueError(
+                f"a rule has the bound {self.text(name)}, but column {name!r} does not hold ordered categories; "
+                "make it an ordered categorical, or list the categories under the condition's key 'order'"
+            )
+        start, stop = 0, len(order)
+        for key, value in self.bounds:
+            if value not in order:
+                raise ValueError(f"the bound {value!r} is not among the ordered categories of {name!r}")
+            place = order.index(value) + 1 if key in ("gt", "le") else order.index(value)
+            start, stop = (place, stop) if key in ("gt", "ge") else (start, place)
+        return category_range(order, start, stop, self.missing)
+
+
+class Interval(NamedTuple):
+    """More than one number, date or time, with at least one bound. The ends -inf and inf set no bound at all."""
+
+    low: Any
+    high: Any
+    missing: bool
+    includes_low: bool = False
+    includes_high: bool = True
+
+    @property
+    def values(self) -> frozenset[Value]:
+        return frozenset()
+
+    @property
+    def negated(self) -> bool:
+        return True
+
+    @property
+    def scale(self) -> Scale:
+        return scale_of(self.high if self.low == -inf else self.low)
+
+    @property
+    def edges(self) -> tuple[Edge, Edge]:
+        low = LOWEST if self.low == -inf else Edge(position(self.low), not self.includes_low)
+        return low, Edge(position(self.high), self.includes_high)
+
+    @property
+    def fits_format_1(self) -> bool:
+        are_floats = self.scale is Scale.NUMBER and float(self.low) == self.low and float(self.high) == self.high
+        return are_floats and self.includes_high and not self.includes_low
+
+    def _bounds(self) -> dict[str, Value]:
+        ends = {"ge" if self.includes_low else "gt": self.low, "le" if self.includes_high else "lt": self.high}
+        return {key: end for key, end in ends.items() if end not in (-inf, inf)}
+
+    def _plain_bounds(self) -> dict[str, Any]:
+        return {key: plain(bound, "") for key, bound in self._bounds().items()}
+
+    def accepts(self, value: Value | None) -> bool:
+        if value is None:
+            return self.missing
+        low, high = self.edges
+        return scale_of(value) is self.scale and low <= (position(value), False) < high
+
+    def text(self, name: str) -> str:
+        return _or_missing(_bounds_text(self._plain_bounds(), name), name, self.missing)
+
+    def to_dict(self) -> dict[str, Any]:
+        return _with_missing(self._plain_bounds(), self.missing)
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: show(end) if isinstance(end, date | time) else end for key, end in self.to_dict().items()}
+
+    def express(self, column: ColumnBuilder[E]) -> E:
+        tests = [column.compare(_SIGNS[key], bound) for key, bound in self._bounds().items()]
+        test = column.all_of(tests) if len(tests) > 1 else tests[0]
+        return column.any_of([test, column.is_missing()]) if self.missing else test
+
+    def _check_scale(self, other: Condition, name: str) -> None:
+        if other.scale not in (None, self.scale):
+            raise TypeError(f"{name!r} has bounds on {self.scale.value} in one rule and on other values in the other")
+        if any(scale_of(value) is not self.scale for value in other.values):
+            raise TypeError(f"{name!r} is tested against an interval in one rule and a set of values in the other")
+
+    def meet(self, other: Condition, name: str) -> Condition:
+        self._check_scale(other, name)
+        missing = self.missing and other.missing
+        if isinstance(other, Interval):
+            low, high = max(self, other, key=_low_edge), min(self, other, key=_high_edge)
+            return interval(
+                low.low, high.high, missing, includes_low=low.includes_low, includes_high=high.includes_high
+            )
+        inside = frozenset(filter(self.accepts, other.values))
+        if not other.negated:
+            return ValueSet(inside, False, missing)
+        if inside - {self.low, self.high}:
+            raise TypeError(f"{name!r} is tested against an interval in one rule, and the other rule splits it")
+        return self._replace(
+            missing=missing,
+            includes_low=self.includes_low and self.low not in inside,
+            includes_high=self.includes_high and (self.high == inf or self.high not in inside),
+        )
+
+    def join(self, other: Condition, name: str) -> Condition:
+        self._check_scale(other, name)
+        missing = self.missing or other.missing
+        if isinstance(other, Interval):
+            spans = [self, other]
+        elif other.negated:
+            return ValueSet(frozenset(value for value in other.values if not self.accepts(value)), True, missing)
+        else:
+            spans = [self, *(Interval(value, value, False, includes_low=True) for value in other.values)]
+        low, high = min(spans, key=_low_edge), max(spans, key=_high_edge)
+        return interval(low.low, high.high, missing, includes_low=low.includes_low, includes_high=high.includes_high)
+
+    def with_order(self, order: Sequence[Value] | None, name: str) -> Condition:
+        return self
+
+
+def interval(
+    low: Any, high: Any, missing: bool, *, includes_low: bool = False, includes_high: bool = True
+) -> Condition:
+    """The condition with these ends, in its normal form. Bounds are floats, but for ints that a float may not hold."""
+    if low == -inf and high == inf:
+        return ValueSet(frozenset(), True, missing)
+    if position(low) >= position(high):
+        is_point = low == high and includes_low and includes_high
+        return ValueSet(frozenset([plain(low, "")] if is_point else []), False, missing)  # type: ignore[list-item]
+    low, high = (float(end) if isinstance(end, int) and abs(end) <= MAX_EXACT_FLOAT else end for end in (low, high))
+    return Interval(low, high, missing, includes_low and low != -inf, includes_high or high == inf)
+
+
+def one_of(cells: Iterable[Value | None]) -> ValueSet:
+    """The condition that passes just these values, among which None is missing."""
+    found = set(cells)
+    return ValueSet(frozenset(value for value in found if value is not None), False, None in found)
+
+
+def is_within(narrow: Condition, wide: Condition) -> bool:
+    """Whether `wide` is known to pass all that `narrow` does."""
+    try:
+        return narrow.meet(wide, "") == narrow
+    except TypeError:
+        return False
+
+
+def may_overlap(one: Condition, other: Condition) -> bool:
+    """False only if no cell passes both."""
+    try:
+        return one.meet(other, "") != NOTHING
+    except TypeError:
+        return True
+
+
+def union(one: Condition, other: Condition) -> Condition | None:
+    """The condition that passes exactly what either does, or None if none is known."""
+    try:
+        joined = one.join(other, "")
+    except TypeError:
+        return None
+    if isinstance(one, Interval) and isinstance(other, Interval):
+        has_gap = max(_low_edge(one), _low_edge(other)) > min(_high_edge(one), _high_edge(other))
+        return None if has_gap else joined
+    span, named = (one, other) if isinstance(one, Interval) else (other, one)
+    if isinstance(span, Interval) and not named.negated and not all(map(span.accepts, named.values)):
+        return None
+    return joined
+
+
+def _low_edge(condition: Condition) -> Edge:
+    return condition.edges[0]
+
+
+def _high_edge(condition: Condition) -> Edge:
+    return condition.edges[1]
+
+
+def _complement(condition: Condition) -> ValueSet:
     return ValueSet(condition.values, not condition.negated, not condition.missing)
 
 
-def _common(a: ValueSet, b: ValueSet) -> ValueSet:
-    if a.negated and b.negated:
-        return ValueSet(a.values | b.values, True, a.missing and b.missing)
-    if a.negated:
-        a, b = b, a
-    return ValueSet(a.values - b.values if b.negated else a.values & b.values, False, a.missing and b.missing)
+def _keeping_order(result: ValueSet, *sources: Condition) -> ValueSet:
+    """A set that was made from a run of ordered categories is written as a run, if it is one."""
+    for source in sources:
+        if isinstance(source, CategoryRange) and result.values and not result.negated:
+            places = [place for place, value in enumerate(source.order) if value in result.values]
+            if len(places) == len(result.values) == places[-1] - places[0] + 1:
+                return category_range(source.order, places[0], places[-1] + 1, result.missing)
+    return result
+
+
+def _bounds_text(bounds: Mapping[str, Value], name: str) -> str:
+    *lower, (key, bound) = bounds.items()
+    text = f"{show(name)} {_SIGNS[key]} {show(bound)}"
+    if lower:
+        low_key, low = lower[0]
+        return f"{show(low)} {'<' if low_key == 'gt' else '<='} {text}"
+    return text
+
+
+def _or_missing(text: str, name: str, missing: bool) -> str:
+    return f"({text} OR {show(name)} is missing)" if missing else text
+
+
+def _with_missing(spec: dict[str, Any], missing: bool) -> dict[str, Any]:
+    return {**spec, "missing": True} if missing else spec
+
+
+def _to_json(value: Any) -> Any:
+    """A value that JSON lacks becomes an object, so that it stays apart from the text that spells it."""
+    if isinstance(value, list):
+        return [_to_json(entry) for entry in value]
+    if isinstance(value, date | time):
+        return {"time": show(value)}
+    return {"number": repr(value)} if value in (-inf, inf) else value
 
 
 def meet(a: Condition, b: Condition, name: str) -> Condition:
-    if isinstance(a, ValueSet) and isinstance(b, ValueSet):
-        return _common(a, b)
-    lows, highs = zip(_bounds(a, name), _bounds(b, name), strict=True)
-    return interval(max(lows), min(highs), a.missing and b.missing)
+    return a.meet(b, name)
 
 
 def join(a: Condition, b: Condition, name: str) -> Condition:
-    if isinstance(a, ValueSet) and isinstance(b, ValueSet):
-        return _complement(_common(_complement(a), _complement(b)))
-    lows, highs = zip(_bounds(a, name), _bounds(b, name), strict=True)
-    return interval(min(lows), max(highs), a.missing or b.missing)
+    return a.join(b, name)
 
 
-def _read_values(values: Any, where: str) -> frozenset[Value]:
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-        raise TypeError(f"{where} needs a list of values, not {values!r}")
-    found = [plain(value, where) for value in values]
-    if None in found:
-        raise ValueError(f"{where} lists a missing value; use the key 'missing' for that")
-    return frozenset(value for value in found if value is not None)
-
-
-def _read_bound(spec: Mapping[str, Any], key: str, unbounded: float, where: str) -> float:
-    if key not in spec:
-        return unbounded
-    bound: Any = plain(spec[key], where)
-    if not is_number(bound) or abs(bound) > 1.7976931348623157e308 or not isfinite(bound):
-        raise ValueError(f"{where} needs a finite number for {key!r}, not {spec[key]!r}")
-    return float(bound)
-
-
-def from_dict(spec: Any, name: str) -> Condition:
-    where = f"the condition on {name!r}"
-    if not isinstance(spec, Mapping):
-        raise TypeError(f"{where} must be a dict such as {{'in': ['red']}} or {{'gt': 30}}, not {spec!r}")
-    keys, missing = set(spec) - {"missing"}, spec.get("missing", False)
-    if not isinstance(missing, bool):
-        raise TypeError(f"{where} needs True or False for 'missing', not {missing!r}")
-    if spec and not keys:
-        return ValueSet(frozenset(), not missing, missing)
-    if keys in ({"in"}, {"not_in"}):
-        return ValueSet(_read_values(spec[keys.pop()], where), "not_in" in spec, missing)
-    if keys and keys <= {"gt", "le"}:
-        return interval(_read_bound(spec, "gt", -inf, where), _read_bound(spec, "le", inf, where), missing)
-    raise ValueError(
-        f"{where} has the keys {list(spec)}; it takes 'in', or 'not_in', or 'gt' and 'le', and optionally 'missing'"
-    )
-
-
-def to_dict(condition: Condition) -> dict[str, Any]:
-    spec: dict[str, Any]
-    if isinstance(condition, Interval):
-        bounds = {"gt": condition.low, "le": condition.high}
-        spec = {key: plain(bound, "") for key, bound in bounds.items() if isfinite(bound)}
-    elif condition.values or condition == NOTHING:
-        spec = {"not_in" if condition.negated else "in": in_order(condition.values)}
-    else:
-        return {"missing": condition.missing}
-    return {**spec, "missing": True} if condition.missing else spec
-
-
-def to_text(condition: Condition, feature: str) -> str:
-    name, spec = show(feature), to_dict(condition)
-    if isinstance(condition, Interval):
-        if "gt" in spec and "le" in spec:
-            text = f"{spec['gt']} < {name} <= {spec['le']}"
-        else:
-            text = f"{name} > {spec['gt']}" if "gt" in spec else f"{name} <= {spec['le']}"
-    elif not condition.values:
-        return f"{name} is missing" if condition.missing else f"{name} is not missing"
-    else:
-        values = ", ".join(map(show, in_order(condition.values)))
-        if len(condition.values) == 1:
-            text = f"{name} {'!=' if condition.negated else '='} {values}"
-        else:
-            text = f"{name} {'not in' if condition.negated else 'in'} {{{values}}}"
-    return f"({text} OR {name} is missing)" if condition.missing else text
+def to_text(condition: Condition, name: str) -> str:
+    return condition.text(name)

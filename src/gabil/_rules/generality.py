@@ -5,36 +5,44 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gabil._input.values import position, scale_of
 from gabil._limits import MAX_VALUES, check_limit
 from gabil._native.data.layout import Layout
 from gabil._native.data.population import Population
 from gabil._native.match.generality import generality
-from gabil._rules.conditions import Condition, Interval, ValueSet
+from gabil._rules.conditions import HIGHEST, LOWEST, Condition, Edge
 from gabil._rules.rule import Rule
 
 
 def _genes(name: str, conditions: set[Condition]) -> dict[Condition, np.ndarray]:
-    """A gene for each class of values that no condition tells apart, then one for all others and for missing."""
-    values = list({value for c in conditions if isinstance(c, ValueSet) for value in c.values})
-    cuts = np.unique([end for c in conditions if isinstance(c, Interval) for end in c[:2] if np.isfinite(end)])
-    if values and len(cuts):
-        raise TypeError(f"{name!r} is tested against an interval in one rule and a set of values in another")
-    size = len(values) + len(cuts) + 2
+    """A gene for each class of values that no condition tells apart, and a last one for missing."""
+    values = {value for condition in conditions for value in condition.values}
+    scales = {condition.scale for condition in conditions} - {None}
+    if scales and len(scales | set(map(scale_of, values))) > 1:
+        raise TypeError(f"{name!r} is tested against an interval in one rule and another kind of value in another")
+    # Gene i is the stretch between edges i and i + 1. Without bounds, the values need no stretches between them.
+    edges = {LOWEST, HIGHEST, *(edge for condition in conditions for edge in condition.edges)}
+    if scales:
+        edges.update(Edge(position(value), above) for value in values for above in (False, True))
+    places = {edge: place for place, edge in enumerate(sorted(edges))}
+    if scales:
+        size, gene_of = len(edges), {value: places[Edge(position(value), False)] for value in values}
+    else:
+        size, gene_of = len(values) + 2, {value: gene for gene, value in enumerate(values)}
+        places[HIGHEST] = size - 1
     check_limit(size, MAX_VALUES, f"values or thresholds of {name!r}")
-    places, tops = {value: place for place, value in enumerate(values)}, np.append(cuts, np.inf)
     genes = {}
     for condition in conditions:
-        if isinstance(condition, Interval):
-            allowed = np.append((tops > condition.low) & (tops <= condition.high), False)
-        else:
-            allowed = np.full(size, condition.negated)
-            allowed[[places[value] for value in condition.values]] = not condition.negated
+        low, high = condition.edges
+        allowed = genes[condition] = np.zeros(size, bool)
+        allowed[places[low] : places[high]] = condition.negated
+        allowed[[gene_of[value] for value in condition.values]] = not condition.negated
         allowed[-1] = condition.missing
-        genes[condition] = allowed
     return genes
 
 
 def compare_rules(a: Sequence[Rule], b: Sequence[Rule]) -> np.ndarray:
+    """The matrix of ``a[i] <= b[j]``."""
     tests: dict[str, set[Condition]] = defaultdict(set)
     for rule in (*a, *b):
         for name, condition in rule._conditions.items():

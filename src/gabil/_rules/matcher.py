@@ -4,7 +4,7 @@ import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import isfinite
+from math import inf, isfinite, nextafter
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gabil._input.columns import Categories, Column, Frame, as_categories, as_nu
 from gabil._input.values import Value
 from gabil._native.data.encoding import bin_numbers
 from gabil._native.match.prediction import Sieve
-from gabil._rules.conditions import Condition, Interval
+from gabil._rules.conditions import Condition
 from gabil._rules.rule import Rule
 
 # Rows times words of rules in one sieve, which then stays in the second-level cache.
@@ -30,8 +30,9 @@ class _FeatureTests:
         for condition, rules in tests.items():
             if not condition.missing:
                 self.missing ^= rules
-            if isinstance(condition, Interval):
-                intervals[condition] = rules
+            if condition.scale is not None:
+                low, high = (e.position if e.above else nextafter(e.position, -inf) for e in condition.edges)
+                intervals[low, high, condition] = rules
                 continue
             if not condition.negated:
                 self.unnamed ^= rules

@@ -3,23 +3,33 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gabil._rules import conditions as _conditions
+from gabil._rules.condition_specs import from_dict, from_json
 from gabil._rules.conditions import ANYTHING, NOTHING, Condition
 
 
 class Rule:
     """An immutable conjunction with at most one condition per feature.
 
-    >>> rule = Rule({"colour": {"in": ["red"]}, "age": {"gt": 30}})
-    >>> print(rule)
-    colour = red AND age > 30
-
-    A condition has the key ``in``, or ``not_in``, or ``gt`` and ``le`` for an interval. A missing value
-    satisfies it only with ``"missing": True``. ``{"missing": True}`` and ``{"missing": False}`` alone test
-    whether the value is missing. ``Rule()`` matches every row.
-
     ``a <= b`` says that `b` is at least as general as `a`, ``a | b`` is the least general rule above both,
     and ``a & b`` is their conjunction. All rules that can match nothing are equal.
+
+    Parameters
+    ----------
+    conditions : dict, optional
+        A condition for each feature's name. Without any, the rule matches every row.
+
+        A condition is a dict with the key ``in`` or ``not_in`` and a list of values, or with a lower bound
+        (``gt`` or ``ge``), an upper bound (``le`` or ``lt``), or both. A bound is a number, a date or time (which
+        may be ISO 8601 text), or an ordered category. The key ``order`` lists the categories from the lowest up.
+        Without it the order is the column's own, and the rule cannot be exported or combined.
+
+        A missing value satisfies a condition only with ``"missing": True``. ``{"missing": True}`` and
+        ``{"missing": False}`` alone test whether the value is missing.
+
+    Examples
+    --------
+    >>> print(Rule({"colour": {"in": ["red"]}, "age": {"gt": 30}, "opened": {"ge": "2023-03-01"}}))
+    colour = red AND age > 30 AND opened >= 2023-03-01
     """
 
     __module__ = "gabil"
@@ -31,12 +41,29 @@ class Rule:
             conditions = {}
         if not isinstance(conditions, Mapping) or not all(isinstance(name, str) for name in conditions):
             raise TypeError(f"a rule is a dict from feature names to conditions, not {conditions!r}")
-        parsed = {str(name): _conditions.from_dict(spec, name) for name, spec in conditions.items()}
+        parsed = {str(name): from_dict(spec, name) for name, spec in conditions.items()}
         self._conditions = rule_of(parsed)._conditions
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
-        """The dict from which `Rule` makes an equal rule."""
-        return {name: _conditions.to_dict(condition) for name, condition in self._conditions.items()}
+        """The dict from which `Rule` makes an equal rule.
+
+        Returns
+        -------
+        dict
+            A condition for each feature that the rule tests.
+        """
+        return {name: condition.to_dict() for name, condition in self._conditions.items()}
+
+    def _to_json(self) -> dict[str, dict[str, Any]]:
+        return {name: condition.to_json() for name, condition in self._conditions.items()}
+
+    @staticmethod
+    def _from_json(specs: Mapping[str, Any]) -> "Rule":
+        return rule_of({name: from_json(spec, name) for name, spec in specs.items()})
+
+    @property
+    def _fits_format_1(self) -> bool:
+        return all(condition.fits_format_1 for condition in self._conditions.values())
 
     @property
     def is_empty(self) -> bool:
@@ -45,6 +72,7 @@ class Rule:
 
     @property
     def n_conditions(self) -> int:
+        """The number of features that the rule tests; 0 if it is empty."""
         return 0 if self.is_empty else len(self._conditions)
 
     def __and__(self, other: "Rule") -> "Rule":
@@ -54,7 +82,7 @@ class Rule:
             return self if self.is_empty else other
         met = dict(self._conditions)
         for name, condition in other._conditions.items():
-            met[name] = _conditions.meet(met.get(name, ANYTHING), condition, name)
+            met[name] = met[name].meet(condition, name) if name in met else condition
         return rule_of(met)
 
     def __or__(self, other: "Rule") -> "Rule":
@@ -64,7 +92,7 @@ class Rule:
             return other if self.is_empty else self
         return rule_of(
             {
-                name: _conditions.join(condition, other._conditions.get(name, ANYTHING), name)
+                name: condition.join(other._conditions.get(name, ANYTHING), name)
                 for name, condition in self._conditions.items()
             }
         )
@@ -92,7 +120,7 @@ class Rule:
     def __str__(self) -> str:
         if self.is_empty:
             return "FALSE"
-        tests = [_conditions.to_text(condition, name) for name, condition in self._conditions.items()]
+        tests = [condition.text(name) for name, condition in self._conditions.items()]
         return " AND ".join(tests) or "TRUE"
 
 
