@@ -1,20 +1,24 @@
 """Labelled, weighted rows as they are handed to a learner."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from gabil._input.columns import Categories, Column, Frame, as_categories, concatenate, is_pandas, read_column
+from gabil._input.series import wrap
 from gabil._input.values import Value, in_order, plain
 from gabil._limits import MAX_CLASSES, check_limit
 
 
 @dataclass(slots=True)
 class Batch:
+    """Rows by column, with their labels and weights."""
+
     columns: list[Column]
     labels: Categories
     weights: np.ndarray | None  # None when every row counts once
@@ -27,27 +31,44 @@ class Batch:
         return Batch([column[rows] for column in self.columns], self.labels[rows], weights)
 
     def row_weights(self) -> np.ndarray:
+        """The weights, with ones in place of None."""
         return np.ones(len(self)) if self.weights is None else self.weights
 
 
 def join(batches: Sequence[Batch]) -> Batch:
+    """One batch after the other."""
     columns = [concatenate(pieces) for pieces in zip(*(batch.columns for batch in batches), strict=True)]
     weighted = any(batch.weights is not None for batch in batches)
     weights = np.concatenate([batch.row_weights() for batch in batches]) if weighted else None
     return Batch(columns, as_categories(concatenate([batch.labels for batch in batches])), weights)
 
 
+def _one_column(y: Any) -> Any:
+    """`y` as a series or a flat array. A series is not left to NumPy, which loses the nulls of some."""
+    if is_pandas(y, "Series") or isinstance(y, Categories):
+        return y
+    if isinstance(y, list | tuple):
+        y = np.array(y, object)
+    elif not isinstance(y, np.ndarray) and not is_pandas(y, "Index") and not is_pandas(y, "DataFrame"):
+        y = wrap(y)
+    if isinstance(y, nw.Series):
+        return y
+    if not isinstance(y, nw.DataFrame):
+        y = np.asarray(y) if isinstance(y, np.matrix) else np.asanyarray(y)
+    if len(y.shape) == 2 and y.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected; it was flattened."
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+        return y[:, 0]
+    if len(y.shape) != 1:
+        raise ValueError(f"y should be a 1d array with one label per row, but has shape {y.shape}")
+    return y
+
+
 def read_labels(y: Any, n_rows: int | None = None) -> Categories:
+    """The labels, which are strings, booleans or whole numbers, and never missing."""
     if y is None:
         raise ValueError("this learner requires y to be passed, but the target y is None")
-    if not is_pandas(y, "Series"):
-        y = np.array(y, object) if isinstance(y, list | tuple) else np.asanyarray(y)
-        if y.ndim == 2 and y.shape[1] == 1:
-            message = "A column-vector y was passed when a 1d array was expected; it was flattened."
-            warnings.warn(message, DataConversionWarning, stacklevel=4)
-            y = np.asarray(y)[:, 0]
-        if y.ndim != 1:
-            raise ValueError(f"y should be a 1d array with one label per row, but has shape {y.shape}")
+    y = _one_column(y)
     if n_rows is not None and len(y) != n_rows:
         raise ValueError(f"X and y have inconsistent numbers of rows: {n_rows} and {len(y)}")
     labels = as_categories(read_column(y, "y"))
@@ -63,7 +84,42 @@ def read_labels(y: Any, n_rows: int | None = None) -> Categories:
     return labels
 
 
+def plain_labels(y: Any) -> np.ndarray:
+    """The labels as `predict` gives them, for scikit-learn's metrics: bytes, for one, become text."""
+    labels = read_labels(y)
+    classes = merge_classes(labels.used())
+    return label_array(classes).take(labels.recode({label: code for code, label in enumerate(classes)}, np.intp))
+
+
+def default_positive(classes: Sequence[Value]) -> Value | None:
+    """The positive class if none is named: the last, but ``+`` before ``-``. None if a lone class is negative."""
+    signs = [label.strip()[:1].replace("\u2212", "-") if isinstance(label, str) else "" for label in classes]
+    if signs == ["+", "-"] or signs == ["-", "+"]:
+        return classes[signs.index("+")]
+    if len(classes) == 1 and (classes[0] in (0, -1) or str(classes[0]).strip() in ("-", "-1", "\u2212")):
+        return None
+    return classes[-1]
+
+
+def check_zero_weights_unchanged(before: Any, now: Any, seen: Iterable[Value]) -> None:
+    """Raises if a stream's `class_weight` has gone to or from zero for a class that it has `seen`.
+
+    Rows of weight zero are dropped as they come, so they can neither be brought back nor taken out later.
+    """
+
+    def is_zero(class_weight: Any, label: Value) -> bool:
+        return isinstance(class_weight, Mapping) and class_weight.get(label) == 0
+
+    changed = [label for label in seen if is_zero(before, label) != is_zero(now, label)]
+    if changed:
+        raise ValueError(
+            f"class_weight has changed to or from 0 for {changed[0]!r}, which partial_fit cannot apply to the earlier "
+            "rows; use a small weight in place of 0, or call fit on all the rows"
+        )
+
+
 def read_label(label: Any) -> Value:
+    """One label, as a plain value."""
     value = plain(label, "a label")
     if not isinstance(value, str | int):
         raise ValueError(f"a label is a string, a boolean or a whole number, not {label!r}")
@@ -71,6 +127,7 @@ def read_label(label: Any) -> Value:
 
 
 def merge_classes(*groups: Iterable[Any]) -> list[Value]:
+    """All the labels, once each and in order."""
     classes = in_order({label for group in groups for label in group})
     check_limit(len(classes), MAX_CLASSES, "classes")
     if classes and isinstance(classes[0], str) != isinstance(classes[-1], str):
@@ -79,11 +136,13 @@ def merge_classes(*groups: Iterable[Any]) -> list[Value]:
 
 
 def label_array(classes: Sequence[Value]) -> np.ndarray:
+    """An array of integers or booleans if that holds the labels, and of objects otherwise."""
     exact = all(isinstance(label, int) and -(2**63) <= label < 2**63 for label in classes)
     return np.array(classes, None if exact else object)
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """One weight per row, or None if every row counts once."""
     if sample_weight is None:
         return None
     try:
@@ -100,6 +159,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 
 
 def read_batch(frame: Frame, y: Any, sample_weight: Any = None, spread: Callable = map) -> Batch:
+    """Reads every column of the frame, through the `map` that `spread` is."""
     if not frame.n_rows:
         raise ValueError("X is empty: it has no rows")
     labels, weights = read_labels(y, frame.n_rows), read_weights(sample_weight, frame.n_rows)

@@ -1,104 +1,177 @@
-"""The kinds of feature. Each turns cells into codes, and genes into conditions and back."""
+"""The features whose genes are values, and the way back from any feature's state."""
 
-from collections.abc import Iterable
-from math import inf
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gabil._input.columns import Categories, Column, as_categories, as_numbers
-from gabil._input.values import Value
-from gabil._native.data.encoding import bin_numbers
-from gabil._rules.conditions import ANYTHING, Condition, ValueSet, interval
+from gabil._input.column_types import (
+    Categories,
+    Column,
+    as_categories,
+)
+from gabil._input.spelling import Spellings
+from gabil._input.values import Value, in_order
+from gabil._packing.binned_features import Flag, LongIntegers, Numeric, Temporal
+from gabil._packing.feature import Feature, highest
+from gabil._rules.conditions import ANYTHING, NOTHING, Condition, ValueSet, category_range
+
+_UNKNOWN = 65_535
 
 
-class Nominal:
+@dataclass(eq=False)
+class Nominal(Feature):
     """One gene per value. Missing, if the feature has it, is the last value, None."""
 
-    n_bins = 0
+    values: list[Value | None]
+    declared: bool = False
 
-    def __init__(self, name: str, values: Iterable[Value | None], declared: bool = False) -> None:
-        self.name, self.values, self.declared = name, list(values), declared
-        self.index = {value: code for code, value in enumerate(self.values)}
-        self.size = max(len(self.values), 1)
+    kind = "nominal"
+    keeps_cells = False
 
-    def state(self) -> dict[str, Any]:
-        return {"kind": "nominal", "name": self.name, "values": self.values, "declared": self.declared}
+    @property
+    def size(self) -> int:
+        return max(len(self.values), 1)
+
+    @cached_property
+    def index(self) -> dict[Value | None, int]:
+        return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.values)
+
+    def check_condition(self, condition: Condition) -> None:
+        unknown = [value for value in in_order(condition.values) if self.spellings.find(value) not in self.index]
+        if unknown:
+            raise ValueError(
+                f"a rule names the value {unknown[0]!r}, which column {self.name!r} does not have; "
+                "if other rows may hold it, declare the column's values in `domains`"
+            )
 
     def encode(self, column: Column) -> np.ndarray | None:
-        """The codes, or None if the column holds a new value."""
-        codes = as_categories(column).recode(self.index, np.uint16, 65_535)
-        return None if len(codes) and (codes.max() if len(codes) > 1 else codes[0]) >= len(self.values) else codes
+        column = as_categories(column)
+        codes = column.recode(self.index, np.uint16, _UNKNOWN)
+        if highest(codes) == _UNKNOWN:
+            codes = self.spellings.respell(column).recode(self.index, np.uint16, _UNKNOWN)
+            return None if highest(codes) == _UNKNOWN else codes
+        return codes
 
     def decode(self, codes: np.ndarray) -> Column:
         return Categories(codes.astype(np.int32), self.values)
 
+    def _sides(self, allowed: bytes) -> tuple[frozenset[Value], frozenset[Value], bool]:
+        """The allowed values, the forbidden ones, and whether missing is allowed."""
+        genes = [(value, gene) for value, gene in zip(self.values, allowed, strict=False) if value is not None]
+        missing = None in self.index and bool(allowed[self.index[None]])
+        return frozenset(v for v, gene in genes if gene), frozenset(v for v, gene in genes if not gene), missing
+
     def condition(self, allowed: bytes) -> Condition:
         """Names the allowed values or the forbidden ones, whichever are fewer."""
-        sides: tuple[list[Value], list[Value]] = ([], [])
-        for value, side in zip(self.values, allowed, strict=False):
-            if value is not None:
-                sides[side].append(value)
-        negated = len(sides[0]) < len(sides[1])
-        return ValueSet(frozenset(sides[not negated]), negated, None in self.index and bool(allowed[-1]))
+        passing, failing, missing = self._sides(allowed)
+        return ValueSet(failing, True, missing) if len(failing) < len(passing) else ValueSet(passing, False, missing)
 
     def genes(self, condition: Condition) -> list[bool]:
         if condition.scale is not None:
             raise ValueError(f"{self.name!r} is nominal, so a rule cannot test it against a threshold")
+        if not condition.values <= self.index.keys():
+            named: frozenset[Any] = frozenset(map(self.spellings.find, condition.values))
+            condition = ValueSet(named, condition.negated, condition.missing)
         return [condition.accepts(value) for value in self.values] or [True]
 
 
-class Numeric:
-    """One gene per ordered bin (cuts[i - 1], cuts[i]], and then one for missing if the feature has it."""
+class Ordinal(Nominal):
+    """Ordered categories: one gene for each, from the lowest up."""
 
-    def __init__(self, name: str, cuts: np.ndarray, has_missing: bool) -> None:
-        self.name, self.cuts, self.has_missing = name, cuts, bool(has_missing)
-        self.n_bins = len(cuts) + 1
-        self.size = self.n_bins + has_missing
+    kind = "ordinal"
 
-    def state(self) -> dict[str, Any]:
-        return {"kind": "numeric", "name": self.name, "cuts": self.cuts, "has_missing": self.has_missing}
+    @cached_property
+    def order(self) -> tuple[Value, ...]:
+        return tuple(value for value in self.values if value is not None)
 
-    def encode(self, column: Column) -> np.ndarray | None:
-        """The codes, or None if the column holds the feature's first missing value."""
-        codes = bin_numbers(as_numbers(column, self.name), self.cuts)
-        return None if len(codes) and (codes.max() if len(codes) > 1 else codes[0]) >= self.size else codes
+    @property
+    def n_bins(self) -> int:
+        return len(self.order)
+
+    def check_condition(self, condition: Condition) -> None:
+        condition = condition.with_order(self.order, self.name)
+        super().check_condition(condition)
+        if not self.can_hold(condition):
+            raise ValueError(
+                f"a rule names values of {self.name!r} that are not neighbours in its order; "
+                "declare the column's values in `domains` to have it read as nominal"
+            )
+
+    def can_hold(self, condition: Condition) -> bool:
+        """Whether the condition passes one run of the categories, or none of them."""
+        return self.genes(condition) == super().genes(condition.with_order(self.order, self.name))
 
     def decode(self, codes: np.ndarray) -> Column:
-        """A number from each row's bin."""
-        return np.append(self.cuts, [inf, np.nan]).take(codes)
+        return Categories(codes.astype(np.int32), self.values, self.order)
 
     def condition(self, allowed: bytes) -> Condition:
-        first, last = allowed.find(1, 0, self.n_bins), allowed.rfind(1, 0, self.n_bins)
-        low = inf if first < 0 else float(self.cuts[first - 1]) if first else -inf
-        high = float(self.cuts[last]) if 0 <= last < len(self.cuts) else inf
-        return interval(low, high, self.has_missing and bool(allowed[-1]))
+        start, stop = allowed.find(1, 0, self.n_bins), allowed.rfind(1, 0, self.n_bins) + 1
+        missing = None in self.index and bool(allowed[-1])
+        if stop == 0 or (start, stop) == (0, self.n_bins):
+            return ValueSet(frozenset(), stop > 0, missing)
+        return category_range(self.order, start, stop, missing)
 
     def genes(self, condition: Condition) -> list[bool]:
-        """Thresholds move to the nearest cut."""
-        if condition.values:
-            raise ValueError(f"{self.name!r} is numeric, so a rule cannot test it against a set of values")
-        first, stop = 0, self.n_bins
-        if condition.scale is None:
-            stop *= condition.negated
-        elif len(self.cuts):
-            if condition.edges[0].position > -inf:
-                first = int(np.argmin(abs(self.cuts / 2 - condition.edges[0].position / 2))) + 1
-            if condition.edges[1].position < inf:
-                stop = int(np.argmin(abs(self.cuts / 2 - condition.edges[1].position / 2))) + 1
-        return [first <= index < stop for index in range(self.n_bins)] + [condition.missing] * self.has_missing
+        """Gaps in the run are filled."""
+        genes = super().genes(condition.with_order(self.order, self.name))
+        passing = np.flatnonzero(genes[: self.n_bins]).tolist()
+        if passing:
+            genes[passing[0] : passing[-1]] = [True] * (passing[-1] - passing[0])
+        return genes
 
 
-class Identifier:
-    """A column with another text in nearly every row. Its one gene keeps rules off it."""
+class Pooled(Nominal):
+    """Free text or names beside a few common values. Those have a gene each, and all the rest share a last one."""
 
-    n_bins, size = 0, 1
+    kind = "pooled"
+    keeps_cells = True
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    @property
+    def size(self) -> int:
+        return len(self.values) + 1
 
-    def state(self) -> dict[str, Any]:
-        return {"kind": "identifier", "name": self.name}
+    def check_condition(self, condition: Condition) -> None:
+        rare = [value for value in in_order(condition.values) if self.spellings.find(value) not in self.index]
+        if rare:
+            raise ValueError(
+                f"a rule names {rare[0]!r}, one of the many rare values of column {self.name!r}; "
+                "declare the column's values in `domains` to tell them apart"
+            )
+
+    def encode(self, column: Column) -> np.ndarray | None:
+        column = self.spellings.respell(as_categories(column))
+        codes = column.recode({None: _UNKNOWN} | self.index, np.uint16, len(self.values))
+        return None if highest(codes) == _UNKNOWN else codes
+
+    def decode(self, codes: np.ndarray) -> Column:
+        rare = "?" * (1 + max((len(str(value)) for value in self.values), default=0))
+        return Categories(codes.astype(np.int32), [*self.values, rare])
+
+    def condition(self, allowed: bytes) -> Condition:
+        passing, failing, missing = self._sides(allowed)
+        return ValueSet(failing, True, missing) if allowed[-1] else ValueSet(passing, False, missing)
+
+    def genes(self, condition: Condition) -> list[bool]:
+        return [*super().genes(condition)[: len(self.values)], condition.negated]
+
+
+class Identifier(Feature):
+    """A column that only tells the rows apart. Its one gene keeps rules off it."""
+
+    kind = "identifier"
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    def check_condition(self, condition: Condition) -> None:
+        raise ValueError(f"a rule tests the column {self.name!r}, which looks like an identifier")
 
     def encode(self, column: Column) -> np.ndarray:
         return np.zeros(len(column), np.uint16)
@@ -107,17 +180,16 @@ class Identifier:
         return Categories(codes.astype(np.int32), [None])
 
     def condition(self, allowed: bytes) -> Condition:
-        return ANYTHING if allowed[0] else interval(inf, inf, False)
+        return ANYTHING if allowed[0] else NOTHING
 
     def genes(self, condition: Condition) -> list[bool]:
         return [True]
 
 
-Feature = Nominal | Numeric | Identifier
+_KINDS = {kind.kind: kind for kind in (Nominal, Ordinal, Pooled, Identifier, Numeric, Flag, LongIntegers, Temporal)}
 
 
 def restore_feature(state: dict[str, Any]) -> Feature:
     """The inverse of a feature's `state`, which holds its kind and the arguments of its constructor."""
-    kinds: dict[str, Any] = {"nominal": Nominal, "numeric": Numeric, "identifier": Identifier}
     arguments = dict(state)
-    return kinds[arguments.pop("kind")](**arguments)
+    return _KINDS[arguments.pop("kind")](**arguments)

@@ -1,47 +1,72 @@
 """The features of a table, and the translation between rules and genes."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from gabil._input.columns import Categories, Column, as_categories
 from gabil._input.numbers import is_zero_padded, parse_number
-from gabil._input.values import Value, in_order, is_number, plain
+from gabil._input.values import Value, in_order, is_number
 from gabil._limits import MAX_VALUES, check_limit
 from gabil._native.data.layout import Layout
 from gabil._native.data.population import Population
-from gabil._packing.features import Feature, Identifier, Nominal
+from gabil._packing.binned_features import Binned
+from gabil._packing.domains import Domains, read_domains
+from gabil._packing.feature import Feature
+from gabil._packing.features import Identifier, Nominal
 from gabil._rules.conditions import Condition
 from gabil._rules.rule import Rule, rule_of
 
-Domains = dict[str, list[Value | None]]
+__all__ = ["Domains", "Schema", "read_domains"]
 
 
-def read_domains(domains: Any, names: Sequence[str]) -> Domains:
-    """Declared values by feature name, from a dict by name or a list by position."""
-    if domains is None:
-        return {}
-    if isinstance(domains, list | tuple):
-        if len(domains) != len(names):
-            raise ValueError(
-                f"domains lists {len(domains)} features, but X has {len(names)}; to declare only some, "
-                "pass a dict from their names to their values"
-            )
-        domains = dict(zip(names, domains, strict=True))
-    if not isinstance(domains, Mapping):
-        raise TypeError(f"domains must be a dict by feature name or a list by position, not {domains!r}")
-    declared, known = {}, set(names)
-    for name, values in domains.items():
-        if name not in known:
-            raise ValueError(f"domains names the feature {name!r}, which X does not have")
-        if values is None:
-            continue
-        if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
-            raise ValueError(f"domains needs a list of at least one value for {name!r}")
-        declared[name] = list(dict.fromkeys(plain(value, f"the domain of {name!r}") for value in values))
-    return declared
+class Schema:
+    """The features side by side, in the order of their genes."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.features = tuple(features)
+        self.names = tuple(feature.name for feature in features)
+        self.binned = {index: feature for index, feature in enumerate(features) if isinstance(feature, Binned)}
+        self.layout = Layout([feature.size for feature in features], [feature.n_bins for feature in features])
+        starts = np.cumsum([0, *self.layout.sizes]).tolist()
+        self._spans = {f.name: (f, slice(starts[i], starts[i + 1])) for i, f in enumerate(features)}
+        # Successive models of a stream share most of their rules.
+        self._decoded: dict[tuple, Rule] = {}
+
+    def check(self, rule: Rule) -> None:
+        """Raises if the rule names a column or a value that the table does not have."""
+        for name, condition in rule._conditions.items():
+            if name not in self._spans:
+                raise ValueError(f"a rule tests the column {name!r}, which X does not have")
+            self._spans[name][0].check_condition(condition)
+
+    def genes(self, rules: Sequence[Rule]) -> np.ndarray:
+        """Whether each rule allows each gene, as [rule, gene]."""
+        allowed = np.ones((len(rules), self.layout.n_genes), bool)
+        for row, rule in zip(allowed, rules, strict=True):
+            for name, condition in rule._conditions.items():
+                if name in self._spans:
+                    feature, span = self._spans[name]
+                    row[span] = feature.genes(condition)
+        return allowed
+
+    def rule(self, genes: tuple[tuple[int, bytes], ...]) -> Rule:
+        """The rule of the (feature, allowed genes) pairs of the features that it constrains."""
+        rule = self._decoded.get(genes)
+        if rule is None:
+            if len(self._decoded) > 1_000:
+                self._decoded = {}
+            conditions: dict[str, Condition] = {
+                self.names[index]: self.features[index].condition(allowed) for index, allowed in genes
+            }
+            rule = self._decoded[genes] = rule_of(conditions)
+        return rule
+
+    def rules(self, population: Population, index: int) -> tuple[list[Rule], list[int], int]:
+        """One member's rules, their labels and its default label."""
+        rules, default = population.describe(index)
+        return [self.rule(genes) for genes, _ in rules], [label for _, label in rules], default
 
 
 def nominal_feature(name: str, used: set[Value | None], declared: list[Value | None] | None) -> Nominal:
@@ -52,7 +77,7 @@ def nominal_feature(name: str, used: set[Value | None], declared: list[Value | N
         values = [value for value in declared if value is not None]
     has_missing = None in used or None in (declared or ())
     check_limit(len(values) + has_missing, MAX_VALUES, f"distinct values in column {name!r}")
-    return Nominal(name, [*values, None] if has_missing else values, declared is not None)
+    return Nominal(name, [*values, None] if has_missing else [*values], declared is not None)
 
 
 def _are_numerals(texts: list[str]) -> bool:
@@ -83,55 +108,3 @@ def text_feature(name: str, column: Column, known: Feature | None) -> Feature:
 
 def is_numeric(column: Column) -> bool:
     return not isinstance(column, Categories)
-
-
-class Schema:
-    def __init__(self, features: Sequence[Feature]) -> None:
-        self.features = tuple(features)
-        self.names = tuple(feature.name for feature in features)
-        self.layout = Layout([feature.size for feature in features], [feature.n_bins for feature in features])
-        starts = np.cumsum([0, *self.layout.sizes]).tolist()
-        self._spans = {f.name: (f, slice(starts[i], starts[i + 1])) for i, f in enumerate(features)}
-        # Successive models of a stream share most of their rules.
-        self._decoded: dict[tuple, Rule] = {}
-
-    def check(self, rule: Rule) -> None:
-        """Raises if the rule names a column or a value that the table does not have."""
-        for name, condition in rule._conditions.items():
-            if name not in self._spans:
-                raise ValueError(f"a rule tests the column {name!r}, which X does not have")
-            feature = self._spans[name][0]
-            if isinstance(feature, Identifier):
-                raise ValueError(f"a rule tests the column {name!r}, which looks like an identifier")
-            if isinstance(feature, Nominal):
-                for value in in_order(condition.values.difference(feature.values)):
-                    raise ValueError(
-                        f"a rule names the value {value!r}, which column {name!r} does not have; "
-                        "if other rows may hold it, declare the column's values in `domains`"
-                    )
-
-    def genes(self, rules: Sequence[Rule]) -> np.ndarray:
-        """allowed[rule, gene]"""
-        allowed = np.ones((len(rules), self.layout.n_genes), bool)
-        for row, rule in zip(allowed, rules, strict=True):
-            for name, condition in rule._conditions.items():
-                if name in self._spans:
-                    feature, span = self._spans[name]
-                    row[span] = feature.genes(condition)
-        return allowed
-
-    def rule(self, genes: tuple[tuple[int, bytes], ...]) -> Rule:
-        rule = self._decoded.get(genes)
-        if rule is None:
-            if len(self._decoded) > 1_000:
-                self._decoded = {}
-            conditions: dict[str, Condition] = {
-                self.names[index]: self.features[index].condition(allowed) for index, allowed in genes
-            }
-            rule = self._decoded[genes] = rule_of(conditions)
-        return rule
-
-    def rules(self, population: Population, index: int) -> tuple[list[Rule], list[int], int]:
-        """One member's rules, their labels and its default label."""
-        rules, default = population.describe(index)
-        return [self.rule(genes) for genes, _ in rules], [label for _, label in rules], default

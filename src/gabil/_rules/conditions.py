@@ -193,6 +193,22 @@ def category_range(order: Sequence[Value], start: int, stop: int, missing: bool)
     return condition
 
 
+class Node(ValueSet):
+    """The values under a node of a hierarchy. It equals the set of them, and prints the node's name."""
+
+    label: Value
+
+    def text(self, name: str) -> str:
+        return _or_missing(f"{show(name)} in {show(self.label)}", name, self.missing)
+
+
+def node(label: Value, cells: Iterable[Value | None]) -> ValueSet:
+    """`one_of(cells)`, printed as ``in label``."""
+    condition = Node(*one_of(cells))
+    condition.label = label
+    return condition
+
+
 class CategoryBounds(NamedTuple):
     """Bounds on categories whose order only the column will tell."""
 

@@ -1,88 +1,95 @@
 """Applies rules to a table that was never packed: the path of every prediction."""
 
-import warnings
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import inf, isfinite, nextafter
+from itertools import accumulate
+from operator import xor
+from typing import TypeAlias
 
 import numpy as np
 
-from gabil._input.columns import Categories, Column, Frame, as_categories, as_numbers
-from gabil._input.values import Value
-from gabil._native.data.encoding import bin_numbers
+from gabil._input.columns import Categories, Frame, as_categories
+from gabil._input.values import Scale
 from gabil._native.match.prediction import Sieve
 from gabil._rules.conditions import Condition
-from gabil._rules.rule import Rule
+from gabil._rules.lookups import BoundsLookup, Placed, ValuesLookup
+from gabil._rules.rule import Rule, rule_of
 
+# A table of places by rules grows as the square of the rules, so each block of this many has its own.
+# With a bit for the default they fill eight words.
+_BLOCK_RULES = 511
 # Rows times words of rules in one sieve, which then stays in the second-level cache.
 _SIEVE_WORDS = 32_768
 
+# A feature's name, and the scale of its bounds or None for its sets of values.
+_Key: TypeAlias = tuple[str, Scale | None]
+_Lookup: TypeAlias = BoundsLookup | ValuesLookup
 
-class _FeatureTests:
-    """For one feature, the rules that a value leaves standing, as the bits of an int."""
 
-    def __init__(self, name: str, tests: dict[Condition, int], n_rules: int) -> None:
-        self.name, self.n_words = name, n_rules // 64 + 1
-        self.missing = self.unnamed = everything = (2 << n_rules) - 1
-        self.toggles: dict[Value, int] = defaultdict(int)
-        intervals = {}
-        for condition, rules in tests.items():
-            if not condition.missing:
-                self.missing ^= rules
-            if condition.scale is not None:
-                low, high = (e.position if e.above else nextafter(e.position, -inf) for e in condition.edges)
-                intervals[low, high, condition] = rules
-                continue
-            if not condition.negated:
-                self.unnamed ^= rules
-            for value in condition.values:
-                self.toggles[value] |= rules
-        self.cuts = sorted({end for low, high, _ in intervals for end in (low, high) if isfinite(end)})
-        self.bins = [everything] * (len(self.cuts) + 1)
-        for (low, high, _), rules in intervals.items():
-            first = bisect_left(self.cuts, low) + isfinite(low)
-            for index in (*range(first), *range(bisect_left(self.cuts, high) + 1, len(self.bins))):
-                self.bins[index] ^= rules
+class _Block:
+    """For consecutive rules and each look-up, a bit for each rule that a place leaves standing."""
 
-    def _words(self, masks: list[int]) -> np.ndarray:
+    def __init__(self, rules: Sequence[Rule], lookups: dict[_Key, _Lookup]) -> None:
+        self.n_rules, self.n_words = len(rules), len(rules) // 64 + 1
+        tests: dict[_Key, dict[Condition, int]] = defaultdict(lambda: defaultdict(int))
+        for index, rule in enumerate(rules):
+            for name, condition in rule._conditions.items():
+                tests[name, condition.scale][condition] |= 1 << index
+        self._tables = {key: self._table(lookups[key], conditions) for key, conditions in tests.items()}
+
+    def _table(self, lookup: _Lookup, conditions: dict[Condition, int]) -> tuple[np.ndarray, np.ndarray]:
+        """The places at which some rule's bit changes, and the bits before, between and after them."""
+        untested = (2 << self.n_rules) - 1
+        changes: dict[int, int] = defaultdict(int)
+        for condition, bits in conditions.items():
+            untested ^= bits
+            for place in lookup.turns(condition):
+                changes[place] ^= bits
+        places = sorted(changes)
+        masks = accumulate((changes[place] for place in places), xor, initial=untested)
         packed = b"".join([mask.to_bytes(8 * self.n_words, "little") for mask in masks])
-        return np.frombuffer(packed, "<u8").reshape(len(masks), self.n_words)
+        return np.array(places, np.intp), np.frombuffer(packed, "<u8").reshape(-1, self.n_words)
 
-    def _check_kind(self, column: Categories) -> None:
-        if not self.toggles or not self.toggles.keys().isdisjoint(column.values):
-            return
-        named = {isinstance(value, str) for value in self.toggles}
-        found = {isinstance(value, str) for value in column.values if value is not None}
-        if found and found.isdisjoint(named):
-            held, wanted = ("text", "numbers or booleans") if True in found else ("numbers or booleans", "text")
-            message = f"column {self.name!r} holds {held}, but the rules name {wanted}; no value of it can match"
-            warnings.warn(message, UserWarning, stacklevel=2)
+    def masks(self, placed: dict[_Key, Placed]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each look-up, the rows' codes and the bits of each code."""
+        for key, (changes, masks) in self._tables.items():
+            codes, places = placed[key]
+            yield codes, masks.take(changes.searchsorted(places, "right"), axis=0)
 
-    def lookups(self, column: Column) -> Iterator[tuple[np.ndarray, np.ndarray | None, np.ndarray]]:
-        """(codes, None, masks) or (numbers, cuts, masks), for each look-up that the column needs."""
-        if self.cuts or (isinstance(column, np.ndarray) and not self.toggles):
-            masks = self.bins if self.toggles else [mask & self.unnamed for mask in self.bins]
-            yield as_numbers(column, self.name), np.array(self.cuts, float), self._words([*masks, self.missing])
-            if not self.toggles:
-                return
-        column = as_categories(column)
-        self._check_kind(column)
-        masks = [self.missing if v is None else self.unnamed ^ self.toggles.get(v, 0) for v in column.values]
-        yield column.codes, None, self._words(masks or [0])
+    def first(self, placed: dict[_Key, Placed], n_rows: int) -> np.ndarray:
+        """Per row, the index of its first matching rule in the block, or the number of those rules."""
+        lookups, step = list(self.masks(placed)), _SIEVE_WORDS // self.n_words
+        first = np.empty(n_rows, np.intp)
+        for start in range(0, n_rows, step):
+            rows = slice(start, start + step)
+            sieve = Sieve(min(step, n_rows - start), self.n_rules)
+            for codes, masks in lookups:
+                sieve.apply(codes[rows], masks)
+            first[rows] = sieve.first()
+        return first
 
 
 class Matcher:
-    """Finds each row's first matching rule. The cost per row is one look-up per feature in use."""
+    """Finds the rules that match each row. A row costs one look-up per feature in use and block of rules."""
 
     def __init__(self, rules: Sequence[Rule], features: Sequence[str] | None) -> None:
-        tests: dict[str, dict[Condition, int]] = defaultdict(lambda: defaultdict(int))
-        for index, rule in enumerate(rules):
-            bit = 1 << index
+        self.rules, self.n_rules, self.features = rules, len(rules), features
+        tests: dict[_Key, set[Condition]] = defaultdict(set)
+        for rule in rules:
             for name, condition in rule._conditions.items():
-                tests[name][condition] |= bit
-        self.n_rules, self.features = len(rules), features
-        self.tests = [_FeatureTests(name, conditions, len(rules)) for name, conditions in tests.items()]
+                tests[name, condition.scale].add(condition)
+        self._tested = list(dict.fromkeys(name for name, _ in tests))
+        # If a bound on categories leaves their order to the column, each frame gets a matcher of its own.
+        self._unordered = [name for name, scale in tests if scale is Scale.TEXT]
+        self._lookups: dict[_Key, _Lookup] = {}
+        self._blocks: list[_Block] = []
+        if not self._unordered:
+            for (name, scale), found in tests.items():
+                lookup = ValuesLookup(name, found) if scale is None else BoundsLookup(name, scale, found)
+                self._lookups[name, scale] = lookup
+            self._bounded = {name: lookup for (name, scale), lookup in self._lookups.items() if scale is not None}
+            starts = range(0, max(len(rules), 1), _BLOCK_RULES)
+            self._blocks = [_Block(rules[start : start + _BLOCK_RULES], self._lookups) for start in starts]
 
     def positions(self, frame: Frame) -> dict[str, int]:
         """Where the rules' features stand: by name in a data frame, by position in an array."""
@@ -90,35 +97,82 @@ class Matcher:
         if len(names) != frame.n_columns:
             raise ValueError(f"X has {frame.n_columns} columns, but the rules were made for {len(names)}")
         positions = {name: index for index, name in enumerate(names)}
-        absent = [tests.name for tests in self.tests if tests.name not in positions]
-        if absent and self.features and list(self.features) == [f"x{i}" for i in range(frame.n_columns)]:
-            # Rules learnt from an array know their columns by position alone.
-            return {name: index for index, name in enumerate(self.features)}
+        absent = [name for name in self._tested if name not in positions]
+        if frame.names and self.features and all(name == f"x{i}" for i, name in enumerate(self.features)):
+            # Rules that were learnt from an array know their columns by position alone.
+            by_position = {name: index for index, name in enumerate(self.features)}
+            if absent and len(by_position) == frame.n_columns:
+                return by_position
+            if not absent:
+                self._refuse_namesakes(positions, by_position)
         if absent:
             raise ValueError(f"the rules test the column {absent[0]!r}, which X does not have")
         return positions
 
-    def _lookups(self, frame: Frame) -> list[tuple[np.ndarray, np.ndarray | None, np.ndarray]]:
+    def _refuse_namesakes(self, by_name: dict[str, int], by_position: dict[str, int]) -> None:
+        """Names such as x1 count only in a frame that has all of the model's names, or no others."""
+        if by_name.keys() >= by_position.keys() or by_name.keys() <= by_position.keys():
+            return
+        moved = [name for name in self._tested if by_name[name] != by_position[name]]
+        if moved:
+            name = moved[0]
+            raise ValueError(
+                f"the rules know their columns by position, so {name!r} is column {by_position[name]} counting from 0, "
+                f"but X gives that name to column {by_name[name]}; pass X as an array to match by position, "
+                f"or name its columns x0 to x{len(by_position) - 1}"
+            )
+
+    def rules_for(self, frame: Frame) -> Sequence[Rule]:
+        """The rules, in which every bound on categories has an order: its own, or that of the frame's column."""
+        if not self._unordered:
+            return self.rules
         positions = self.positions(frame)
-        return [found for tests in self.tests for found in tests.lookups(frame.column(positions[tests.name]))]
+        orders = {name: as_categories(frame.column(positions[name])).order for name in self._unordered}
+        return [
+            rule_of({name: test.with_order(orders.get(name), name) for name, test in rule._conditions.items()})
+            for rule in self.rules
+        ]
+
+    def _for(self, frame: Frame) -> "Matcher":
+        return Matcher(self.rules_for(frame), self.features) if self._unordered else self
+
+    def cells(self, frame: Frame) -> dict[str, Categories]:
+        """The tested columns as the conditions see them, so that their `accepts` agrees with a prediction."""
+        positions = self.positions(frame)
+        columns = {name: frame.column(positions[name]) for name in self._tested}
+        for (name, _), lookup in self._for(frame)._lookups.items():
+            columns[name] = lookup.cells(columns[name])
+        return {name: as_categories(column) for name, column in columns.items()}
+
+    def _place(self, frame: Frame) -> dict[_Key, Placed]:
+        positions, placed = self.positions(frame), {}
+        for (name, scale), lookup in self._lookups.items():
+            column = frame.column(positions[name])
+            if scale is None and name in self._bounded:
+                # All the conditions on a column must agree on what its text means.
+                column = self._bounded[name].cells(column)
+            placed[name, scale] = lookup.place(column)
+        return placed
 
     def matching(self, frame: Frame) -> np.ndarray:
-        """matches[row, rule]"""
-        matches = np.ones((frame.n_rows, self.n_rules), bool)
-        for cells, cuts, masks in self._lookups(frame):
-            accepted = np.unpackbits(masks.view(np.uint8), axis=1, count=self.n_rules, bitorder="little").view(bool)
-            matches &= accepted.take(cells if cuts is None else bin_numbers(cells, cuts), axis=0)
+        """Whether each rule matches each row, as [row, rule]."""
+        matcher = self._for(frame)
+        placed, matches = matcher._place(frame), np.ones((frame.n_rows, self.n_rules), bool)
+        for number, block in enumerate(matcher._blocks):
+            part = matches[:, number * _BLOCK_RULES : (number + 1) * _BLOCK_RULES]
+            for codes, masks in block.masks(placed):
+                passing = np.unpackbits(masks.view(np.uint8), axis=1, count=block.n_rules, bitorder="little")
+                part &= passing.view(bool).take(codes, axis=0)
         return matches
 
     def deciding(self, frame: Frame) -> np.ndarray:
         """Per row, the index of its first matching rule, or the number of rules."""
-        lookups = self._lookups(frame)
-        deciding = np.empty(frame.n_rows, np.intp)
-        step = max(1, _SIEVE_WORDS // (self.n_rules // 64 + 1))
-        for start in range(0, frame.n_rows, step):
-            rows = slice(start, start + step)
-            sieve = Sieve(min(step, frame.n_rows - start), self.n_rules)
-            for cells, cuts, masks in lookups:
-                sieve.apply(cells[rows] if cuts is None else bin_numbers(cells[rows], cuts), masks)
-            deciding[rows] = sieve.first()
+        matcher = self._for(frame)
+        placed = matcher._place(frame)
+        deciding = matcher._blocks[0].first(placed, frame.n_rows)
+        for number, block in enumerate(matcher._blocks[1:], 1):
+            undecided = np.flatnonzero(deciding == number * _BLOCK_RULES)
+            if not len(undecided):
+                break
+            deciding[undecided] += block.first(placed, frame.n_rows)[undecided]
         return deciding

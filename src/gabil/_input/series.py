@@ -1,0 +1,167 @@
+"""Reads one column of NumPy, pandas, polars or Arrow."""
+
+import sys
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from gabil._input.column_types import Categories, Column, Times, number_array, time_column
+from gabil._input.values import MAX_EXACT_FLOAT, Scale, is_number, plain, scale_of
+from gabil._native.data.encoding import factorize_objects
+
+_FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
+
+
+def is_instance(data: Any, library: str, kind: str) -> bool:
+    """`isinstance` that does not import the library."""
+    return library in sys.modules and isinstance(data, getattr(sys.modules[library], kind))
+
+
+def is_pandas(data: Any, kind: str) -> bool:
+    """Whether `data` is of pandas' class named `kind`."""
+    return is_instance(data, "pandas", kind)
+
+
+def wrap(data: Any) -> Any:
+    """A table or column of polars or Arrow as narwhals wraps it. What narwhals does not know comes back as it is."""
+    if is_instance(data, "pyarrow", "RecordBatch"):
+        data = sys.modules["pyarrow"].Table.from_batches([data])
+    elif is_instance(data, "pyarrow", "Array"):
+        data = sys.modules["pyarrow"].chunked_array([data])
+    return nw.from_native(data, pass_through=True, allow_series=True)
+
+
+def read_column(data: Any, where: str) -> Column:
+    """The typed column of an array or a series. `where` names it in messages."""
+    if isinstance(data, Categories | Times):
+        return data
+    if isinstance(data, np.ndarray):
+        return _read_array(data, where)
+    if is_pandas(data, "Series"):
+        return _read_pandas(data, where)
+    return _read_narwhals(wrap(data), where)
+
+
+def _read_array(array: np.ndarray, where: str) -> Column:
+    if array.dtype.kind == "m":
+        raise TypeError(f"{where} holds durations; convert them to numbers of days or seconds")
+    if isinstance(array, np.ma.MaskedArray):
+        if array.dtype.kind == "M":
+            return _read_moments(array.filled(np.datetime64("NaT")), Scale.DATE, where)
+        return _read_list(array.tolist(), where)
+    if array.dtype.kind in "iuf":
+        return array
+    if array.dtype.kind == "b":
+        return Categories(array.astype(np.int32), [False, True])
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {where} is complex")
+    if array.dtype.kind == "M":
+        return _read_moments(array, Scale.DATE, where)
+    return _read_objects(array.astype(object, copy=False), where)
+
+
+def _read_moments(moments: np.ndarray, scale: Scale, where: str) -> Times:
+    if np.datetime_data(moments.dtype)[0] != "ns":
+        days = moments.astype("M8[D]")
+        if ((days < _FIRST_DAY) | (days > _LAST_DAY)).any():
+            raise ValueError(f"{where} holds a date outside the years 1 to 9999")
+    return Times(moments.astype("M8[us]"), scale)
+
+
+def _read_list(cells: list[Any], where: str) -> Column:
+    return _read_objects(np.fromiter(cells, object, len(cells)), where)
+
+
+def _read_objects(objects: np.ndarray, where: str) -> Column:
+    try:
+        codes, found = factorize_objects(objects)
+    except TypeError as error:
+        raise TypeError(
+            f"{where} holds an {error}; each cell of the argument must be a string, a boolean or a number"
+        ) from None
+    values = [value if type(value) is str else plain(value, where) for value in found]
+    present = [value for value in values if value is not None]
+    if not present or isinstance(present[0], str):
+        return Categories(codes, values)
+    if all(map(is_number, present)):
+        return number_array(values).take(codes)
+    scales = set(map(scale_of, present))
+    if scales == {Scale.INSTANT}:
+        # Python takes the two times that a clock shows twice in autumn for equal, so they shared a code.
+        return time_column([plain(cell, where) for cell in objects], np.arange(len(objects)), Scale.INSTANT)
+    if scales in ({Scale.DATE}, {Scale.TIME}):
+        return time_column(values, codes, scales.pop())
+    return Categories(codes, values)
+
+
+def _may_have_lost_digits(floats: np.ndarray) -> bool:
+    return bool((abs(floats) >= MAX_EXACT_FLOAT).any())
+
+
+def _read_narwhals(series: nw.Series, where: str) -> Column:
+    dtype = series.dtype
+    if dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):
+        numbers = series.to_numpy()
+        if not (dtype.is_integer() and numbers.dtype.kind == "f" and _may_have_lost_digits(numbers)):
+            return _read_array(numbers, where)
+    elif dtype in (nw.Date, nw.Datetime):
+        # NumPy has no zones, so the libraries give it UTC.
+        scale = Scale.INSTANT if getattr(dtype, "time_zone", None) else Scale.DATE
+        return _read_moments(series.to_numpy(), scale, where)
+    column = _read_list(series.to_list(), where)
+    if isinstance(column, Categories):
+        column.order = _plain_order(_declared_order(series), where)
+    return column
+
+
+def _declared_order(series: nw.Series) -> list[Any]:
+    """The categories of a polars Enum or an ordered Arrow dictionary; none for any other column."""
+    if isinstance(series.dtype, nw.Enum):
+        return list(series.dtype.categories)
+    native = series.to_native()
+    if is_instance(native, "pyarrow", "ChunkedArray") and getattr(native.type, "ordered", False):
+        return native.combine_chunks().dictionary.to_pylist()
+    return []
+
+
+def _plain_order(categories: list[Any], where: str) -> tuple[Any, ...] | None:
+    values = dict.fromkeys(plain(value, where) for value in categories)
+    return tuple(value for value in values if value is not None) or None
+
+
+def _read_pandas(series: Any, where: str) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return _read_array(series.to_numpy(), where)
+    if dtype.name == "category":
+        # The intervals that `pandas.cut` makes are categories like any other.
+        are_intervals = dtype.categories.inferred_type == "interval"
+        found = (dtype.categories.astype(str) if are_intervals else _starts(dtype.categories)).tolist()
+        return _from_codes(series.array.codes, found, where, _plain_order(found, where) if dtype.ordered else None)
+    if is_pandas(dtype, "ArrowDtype"):
+        return _read_narwhals(wrap(sys.modules["pyarrow"].array(series.array)), where)
+    if is_pandas(dtype, "DatetimeTZDtype"):
+        return _read_moments(series.dt.tz_convert(None).to_numpy(), Scale.INSTANT, where)
+    if is_pandas(dtype, "PeriodDtype"):
+        return _read_array(series.dt.start_time.to_numpy(), where)
+    if dtype.kind in "iuf":
+        if not series.hasnans:
+            return np.asarray(series)
+        numbers = series.to_numpy(np.float64, na_value=np.nan)
+        is_exact = dtype.kind == "f" or not _may_have_lost_digits(numbers)
+        return numbers if is_exact else _read_list(series.tolist(), where)
+    if len(series) == 1 and isinstance(cell := series.array[0], str):
+        # Streams come a row at a time, and factorising one cell costs more than learning from it.
+        return Categories(np.zeros(1, np.int32), [plain(cell, where)])
+    codes, found = series.array.factorize()
+    return _from_codes(codes, found.tolist(), where, None)
+
+
+def _starts(categories: Any) -> Any:
+    return categories.start_time if is_pandas(categories, "PeriodIndex") else categories
+
+
+def _from_codes(codes: np.ndarray, found: list[Any], where: str, order: tuple[Any, ...] | None) -> Categories:
+    """pandas gives missing cells the code -1."""
+    return Categories(np.add(codes, 1, dtype=np.int32), [None, *(plain(value, where) for value in found)], order)

@@ -1,0 +1,81 @@
+"""Finds the known value that a cell means, where padding or its type alone sets the two apart.
+
+`` red`` means ``red``, and the number 2 and the text ``2`` mean each other, as do booleans and dates and their texts.
+Two texts that differ in more than padding, such as ``01`` and ``1``, never do.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from gabil._input.column_types import Categories
+from gabil._input.numbers import parse_number
+from gabil._input.values import Value, in_order, parse_time
+
+_BOOLEANS = {"true": True, "false": False}
+
+
+def _meaning(text: str) -> Value | None:
+    """The number, boolean, date or time that the text spells, if any."""
+    for value in (parse_number(text), _BOOLEANS.get(text.strip().lower())):
+        if value is not None:
+            return value
+    return parse_time(text)
+
+
+def _unambiguous(pairs: Iterable[tuple[Value | None, str]]) -> dict[Value | None, str | None]:
+    """A dict of the pairs, with None for each key that several texts share."""
+    found: dict[Value | None, str | None] = {}
+    for key, text in pairs:
+        found[key] = None if key in found else text
+    return found
+
+
+class Spellings:
+    """Known values. A cell that is one of them always stays what it is."""
+
+    def __init__(self, values: Iterable[Value | None]) -> None:
+        self._known = {value: value for value in values if value is not None}
+        self._texts = [value for value in self._known if isinstance(value, str)]
+
+    @cached_property
+    def _by_stripped(self) -> dict[Value | None, str | None]:
+        return _unambiguous((text.strip(), text) for text in self._texts)
+
+    @cached_property
+    def _by_meaning(self) -> dict[Value | None, str | None]:
+        return _unambiguous((_meaning(text), text) for text in self._texts)
+
+    def find(self, cell: Value | None) -> Value | None:
+        """The known value that the cell means. If it means none, or could mean several, the cell itself."""
+        if cell is None or cell in self._known:
+            return cell
+        twin: Value | None = self._by_stripped.get(str(cell).strip())
+        if twin is None and not isinstance(cell, str):
+            twin = self._by_meaning.get(cell)
+        elif twin is None and isinstance(cell, str) and len(self._texts) < len(self._known):
+            meaning = _meaning(cell)
+            twin = None if meaning is None else self._known.get(meaning)
+        return cell if twin is None else twin
+
+    def respell(self, column: Categories) -> Categories:
+        """The column with each value as `find` gives it."""
+        return Categories(column.codes, [self.find(value) for value in column.values], column.order)
+
+
+def twins_among(values: Iterable[Value | None]) -> dict[Value, Value]:
+    """Each value that means another of these, with that other. Text is preferred, and the less padding the better."""
+    present = [value for value in values if value is not None]
+    texts = [value for value in present if isinstance(value, str)]
+    if not texts or len({text.strip() for text in texts}) == len(present):
+        return {}
+    kept: dict[str, str] = {}
+    twins: dict[Value, Value] = {}
+    for text in sorted(texts, key=lambda text: (len(text), text)):
+        if kept.setdefault(text.strip(), text) != text:
+            twins[text] = kept[text.strip()]
+    spellings = Spellings(kept.values())
+    for value in in_order(value for value in present if not isinstance(value, str)):
+        twin = spellings.find(value)
+        if isinstance(twin, str):
+            twins[value] = twin
+    return twins

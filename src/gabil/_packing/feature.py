@@ -1,0 +1,65 @@
+"""What every kind of feature does: it turns cells into codes, and genes into conditions and back."""
+
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gabil._input.column_types import (
+    Column,
+)
+from gabil._rules.conditions import Condition
+
+
+def highest(codes: np.ndarray) -> int:
+    """The highest code, or 0 if there is none. `max` is slow on the single row that a stream brings."""
+    return codes[0] if len(codes) == 1 else codes.max(initial=0)
+
+
+@dataclass(eq=False)
+class Feature:
+    """A column as the search sees it: a few genes, of which each row has one."""
+
+    name: str
+
+    kind: ClassVar[str]
+    # Whether it has cuts, which may be refined, and is a `Binned`.
+    is_binned: ClassVar[bool] = False
+    # Whether a stream must keep the cells, because the codes cannot restore them.
+    keeps_cells: ClassVar[bool] = True
+
+    @property
+    def size(self) -> int:
+        """The number of genes."""
+        raise NotImplementedError
+
+    @property
+    def n_bins(self) -> int:
+        """The number of leading genes that are ordered. A rule allows one run of them."""
+        return 0
+
+    def state(self) -> dict[str, Any]:
+        """The feature as built-in types and arrays, for a pickle."""
+        return {"kind": self.kind, **{entry.name: getattr(self, entry.name) for entry in fields(self)}}
+
+    def check(self, column: Column) -> None:
+        """Raises if the column holds what no feature of this kind could."""
+
+    def check_condition(self, condition: Condition) -> None:
+        """Raises if a user's condition means nothing here. `genes` may raise too."""
+
+    def encode(self, column: Column) -> np.ndarray | None:
+        """The gene of each row, or None if a cell has none and the feature must be chosen anew."""
+        raise NotImplementedError
+
+    def decode(self, codes: np.ndarray) -> Column:
+        """A column that has these codes."""
+        raise NotImplementedError
+
+    def condition(self, allowed: bytes) -> Condition:
+        """The condition that passes the rows whose gene is allowed."""
+        raise NotImplementedError
+
+    def genes(self, condition: Condition) -> list[bool]:
+        """Whether each gene is allowed: the inverse of `condition`, as nearly as the genes permit."""
+        raise NotImplementedError

@@ -1,0 +1,323 @@
+"""Chooses the kind of feature for each column, and its first bins."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from math import isfinite
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from gabil._input.column_types import (
+    Categories,
+    Column,
+    Times,
+    as_categories,
+    as_exact_numbers,
+    as_times,
+    concatenate,
+    has_long_integers,
+)
+from gabil._input.numbers import is_numeral, is_zero_padded, parse_number
+from gabil._input.spelling import Spellings, twins_among
+from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, is_number, parse_time, scale_of
+from gabil._limits import MAX_VALUES, check_limit
+from gabil._packing.binned_features import Binned, Flag, LongIntegers, Numeric, Temporal
+from gabil._packing.binning import MAX_BINS, add_cuts, find_cuts
+from gabil._packing.calendar import coarsest_unit, round_cuts
+from gabil._packing.domains import Domains
+from gabil._packing.feature import Feature
+from gabil._packing.features import Identifier, Nominal, Ordinal, Pooled
+from gabil._packing.identifiers import (
+    IdentifierWarning,
+    are_serial_numbers,
+    common_among_names,
+    is_saved_index,
+    warn_of_identifier,
+)
+from gabil._rules.conditions import Condition, Edge
+from gabil._rules.rule import Rule
+
+__all__ = ["FeatureChooser", "IdentifierWarning", "describe"]
+
+_NO_CUTS = np.empty(0)
+_LOCAL_DATE = re.compile(r"\s*(\d\d?[/.-]\d\d?[/.-](\d\d){1,2}|\d{4}[/.]\d\d?[/.]\d\d?)( .*)?")
+
+
+class Training(NamedTuple):
+    """The labels and weights of the training rows, which come first in the column."""
+
+    labels: np.ndarray
+    weights: np.ndarray | None
+
+
+class FeatureChooser:
+    """Chooses features that can hold the starting `rules`, and that have thresholds for the `monotonic` names."""
+
+    def __init__(
+        self, names: Sequence[str], domains: Domains, rules: Sequence[Rule] = (), monotonic: Collection[str] = ()
+    ) -> None:
+        self.names, self.domains, self.rules, self.monotonic = list(names), domains, list(rules), set(monotonic)
+        conditions = defaultdict(list)
+        for rule in rules:
+            for name, condition in rule._conditions.items():
+                conditions[name].append(condition)
+        self._conditions: dict[str, list[Condition]] = dict(conditions)
+
+    def state(self) -> dict[str, Any]:
+        """Built-in types and public classes, for a pickle."""
+        return {"names": self.names, "domains": self.domains, "rules": self.rules, "monotonic": sorted(self.monotonic)}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        """The inverse of `state`."""
+        return cls(state["names"], state["domains"], state.get("rules", ()), state.get("monotonic", ()))
+
+    def choose(
+        self,
+        index: int,
+        pieces: Sequence[Column],
+        labels: np.ndarray,
+        weights: np.ndarray | None,
+        known: Feature | None,
+        streaming: bool,
+    ) -> Feature:
+        """A feature that encodes all the `pieces` of one column. Bins come from the first piece alone.
+
+        `known` is the column's feature so far. Unless `streaming`, the earlier cells have been restored from their
+        codes, and say nothing new.
+        """
+        name, column, training = self.names[index], concatenate(pieces), Training(labels, weights)
+        if self.domains.get(name):
+            return _declared(name, as_categories(column), self.domains[name])
+        if isinstance(known, Nominal) and known.values == [None] and known.size == 1:
+            # A column that has been empty so far takes the kind of its first values.
+            scale = self._scale(name, column, codes_are_nominal=False)
+        elif isinstance(known, Identifier) and not streaming:
+            return known
+        elif isinstance(known, Binned):
+            if not streaming and not isinstance(known, Flag):
+                return replace(known, has_missing=bool(np.isnan(known.numbers(column)).any()))
+            scale = known.scale
+        elif isinstance(known, Nominal):
+            return self._of_values(name, as_categories(column), known, streaming)
+        else:
+            scale = self._scale(name, column, codes_are_nominal=True)
+        if scale is Scale.TEXT:
+            return self._of_values(name, as_categories(column), known, streaming)
+        if scale is Scale.NUMBER:
+            return self._of_numbers(name, as_exact_numbers(column, name), training, known)
+        return self._of_times(name, as_times(column, name, scale), training)
+
+    def _scale(self, name: str, column: Column, codes_are_nominal: bool) -> Scale:
+        """The scale on which to bin the column, or TEXT if it is not to be binned."""
+        if name in self.domains or isinstance(column, np.ndarray):
+            return Scale.NUMBER
+        conditions = self._conditions.get(name, ())
+        if any(len(condition.values) > 1 or (condition.values and condition.negated) for condition in conditions):
+            return Scale.TEXT
+        if isinstance(column, Times):
+            return column.scale
+        if any(condition.values for condition in conditions) and codes_are_nominal:
+            return Scale.TEXT
+        cells = [value for value in column.used() if value is not None]
+        if cells and all(map(is_number, cells)):
+            if column.order is None:
+                return Scale.TEXT if codes_are_nominal else Scale.NUMBER
+            return Scale.NUMBER if list(column.order) == in_order(column.order) else Scale.TEXT
+        if any(map(is_number, cells)) and all(is_number(cell) or _is_amount(cell) for cell in cells):
+            return Scale.NUMBER
+        return _time_scale(name, cells)
+
+    def _may_leave_out(self, name: str) -> bool:
+        return name not in self.domains and name not in self._conditions and name not in self.monotonic
+
+    def _of_numbers(self, name: str, cells: np.ndarray, training: Training, known: Feature | None) -> Feature:
+        is_long = has_long_integers(cells)
+        feature = _long_integers(name, cells) if is_long else Numeric(name, _NO_CUTS, False, _are_whole(cells))
+        numbers = feature.numbers(cells)
+        n_missing = np.count_nonzero(np.isnan(numbers))
+        if n_missing == len(numbers):
+            return Nominal(name, [None])
+        may_leave_out = feature.whole and len(self.names) > 1 and self._may_leave_out(name)
+        if may_leave_out and (is_saved_index(name) or are_serial_numbers(name, cells)):
+            return _identifier(name, known, is_numeric=True)
+        if is_long and known is None and name not in self.domains and _are_merged(cells, numbers):
+            return self._of_values(name, as_categories(cells), known, streaming=True)
+        feature.has_missing = bool(n_missing)
+        cuts = find_cuts(numbers[: len(training.labels)], *training)
+        if feature.whole and not is_long and len(cuts) <= 1 and self._is_flag(name, numbers, len(cuts) > 0):
+            return Flag(name, np.zeros(1), feature.has_missing, whole=True)
+        return self._with_bins(feature, cuts)
+
+    def _is_flag(self, name: str, numbers: np.ndarray, is_cut: bool) -> bool:
+        conditions = self._conditions.get(name, ())
+        if name in self.monotonic or any(condition.scale is not None for condition in conditions):
+            return False
+        is_tested = is_cut or any(condition.values for condition in conditions)
+        return is_tested and np.fmin.reduce(numbers) >= 0 and np.fmax.reduce(numbers) <= 1
+
+    def _of_times(self, name: str, column: Times, training: Training) -> Feature:
+        feature = Temporal(name, _NO_CUTS, False, whole=True, scale_name=column.scale.name)
+        feature.unit = coarsest_unit(column.positions, (edge.position for edge in self._edges(feature)))
+        numbers = feature.numbers(column)
+        if np.isnan(numbers).all():
+            return Nominal(name, [None])
+        feature.has_missing = bool(np.isnan(numbers).any())
+        numbers = numbers[: len(training.labels)]
+        return self._with_bins(feature, round_cuts(find_cuts(numbers, *training), numbers, feature.unit))
+
+    def _edges(self, feature: Binned) -> list[Edge]:
+        """The bounds of the starting rules."""
+        edges = (edge for condition in self._conditions.get(feature.name, ()) for edge in feature.edges_of(condition))
+        return [edge for edge in edges if isfinite(edge.position)][: MAX_BINS - 1]
+
+    def _with_bins(self, feature: Binned, cuts: np.ndarray) -> Binned:
+        if feature.name in self._conditions:
+            feature = feature.with_edges(self._edges(feature))
+            cuts = add_cuts(feature.cuts, cuts)
+        return feature.with_cuts(cuts)
+
+    def _of_values(self, name: str, column: Categories, known: Feature | None, streaming: bool) -> Feature:
+        if isinstance(known, Nominal):
+            column = known.spellings.respell(column)
+        used = column.used()
+        missing: list[Value | None] = [None] if None in used else []
+        if isinstance(known, Pooled) and not streaming:
+            return Pooled(name, list(dict.fromkeys([*known.values, *missing])))
+        conditions = self._conditions.get(name, ())
+        if column.order is not None and len(column.order) <= MAX_BINS:
+            ordinal = Ordinal(name, [*_without_twins(name, column.order), *missing])
+            if ordinal.encode(column) is not None and all(map(ordinal.can_hold, conditions)):
+                return ordinal
+        if is_saved_index(name) and self._may_leave_out(name):
+            return _identifier(name, known, is_numeric=False)
+        common = common_among_names(name, column, len(used), is_alone=len(self.names) == 1)
+        if known is None:
+            _warn_about_text(name, used, are_names=common is not None)
+        if common is None:
+            return _nominal(name, [*_without_twins(name, in_order(v for v in used if v is not None)), *missing])
+        if not common and self._may_leave_out(name):
+            return _identifier(name, known, is_numeric=False)
+        kept = {value for value in common if value is not None}.union(*(test.values for test in conditions))
+        return Pooled(name, [*_without_twins(name, in_order(kept)), *missing])
+
+
+def describe(name: str, column: Column, n_columns: int) -> str:
+    """How a learner takes an undeclared column: numeric, nominal, date, time, ordered or identifier."""
+    chooser = FeatureChooser([name, *[""] * min(n_columns - 1, 1)], {})
+    with warnings.catch_warnings(action="ignore"):
+        feature = chooser.choose(0, [column], np.zeros(len(column), np.int32), None, None, streaming=False)
+    if isinstance(feature, Binned):
+        return {Scale.NUMBER: "numeric", Scale.TIME: "time"}.get(feature.scale, "date")
+    return {"ordinal": "ordered", "identifier": "identifier"}.get(feature.kind, "nominal")
+
+
+def _identifier(name: str, known: Feature | None, is_numeric: bool) -> Identifier:
+    if not isinstance(known, Identifier):
+        warn_of_identifier(name, is_numeric)
+    return Identifier(name)
+
+
+def _nominal(name: str, values: list[Value | None], declared: bool = False) -> Nominal:
+    check_limit(len(values), MAX_VALUES, f"distinct values in column {name!r}")
+    return Nominal(name, values, declared)
+
+
+def _declared(name: str, column: Categories, domain: list[Value | None]) -> Nominal:
+    values = _without_twins(name, [value for value in domain if value is not None])
+    spellings = Spellings(values)
+    used = set(map(spellings.find, column.used()))
+    undeclared = in_order(value for value in used.difference(values) if value is not None)
+    if undeclared:
+        raise ValueError(f"column {name!r} holds {undeclared[0]!r}, which is not among its declared values")
+    return _nominal(name, [*values, None] if None in used or None in domain else [*values], declared=True)
+
+
+def _without_twins(name: str, values: Sequence[Value]) -> list[Value]:
+    """A prediction takes a value for its twin, so the search must too."""
+    twins = twins_among(values)
+    if twins:
+        dropped, kept = next(iter(twins.items()))
+        warnings.warn(f"column {name!r} has both {kept!r} and {dropped!r}, which count as one value", stacklevel=2)
+    return [value for value in values if value not in twins]
+
+
+def _is_amount(cell: Value) -> bool:
+    return isinstance(cell, str) and parse_number(cell) is not None and not is_zero_padded(cell)
+
+
+def _time_scale(name: str, cells: list[Value]) -> Scale:
+    """The one scale of dates or times that all the cells are on, as values or as ISO 8601 text; otherwise TEXT."""
+    are_typed = any(not isinstance(cell, str | int | float) for cell in cells)
+    scales = set()
+    for cell in cells:
+        if not isinstance(cell, str):
+            scales.add(scale_of(cell))
+        elif cell.strip():
+            scales.add(scale_of(parse_time(cell) or cell))
+        if Scale.TEXT in scales and not are_typed:
+            return Scale.TEXT
+    if are_typed and len(scales) > 1:
+        first, second, *_ = (scale.value for scale in Scale if scale in scales)
+        raise ValueError(f"column {name!r} mixes {first} and {second}; convert its cells to one kind")
+    return scales.pop() if len(scales) == 1 and Scale.NUMBER not in scales else Scale.TEXT
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    if numbers.dtype.kind in "iu":
+        return True
+    # Most columns of measurements show a fraction at once.
+    for part in (numbers[:32].astype(np.float64), numbers.astype(np.float64, copy=False)):
+        if (np.floor(part) < part).any():
+            return False
+    return not (abs(part) > MAX_EXACT_FLOAT).any()
+
+
+def _long_integers(name: str, cells: np.ndarray) -> Binned:
+    """The origin is a round number just below the cells, so that round cuts make round bounds."""
+    if cells.dtype == object:
+        finite = [cell for cell in cells if isinstance(cell, int) or isfinite(cell)]
+        if any(cell != int(cell) for cell in finite):
+            return Numeric(name, _NO_CUTS, False)
+        lowest, highest = int(min(finite)), int(max(finite))
+    else:
+        lowest, highest = int(cells.min()), int(cells.max())
+    step = 10 ** (len(str(highest - lowest)) - 1)
+    return LongIntegers(name, _NO_CUTS, False, whole=True, origin=lowest // step * step)
+
+
+def _are_merged(cells: np.ndarray, numbers: np.ndarray) -> bool:
+    """Whether these are few codes, so far apart that floats lose the differences between neighbours."""
+    if np.fmax.reduce(numbers) < MAX_EXACT_FLOAT:
+        return False
+    n_floats = len(np.unique(numbers))
+    return n_floats <= MAX_BINS and n_floats < len(as_categories(cells).used()) <= MAX_BINS
+
+
+def _warn_about_text(name: str, used: set[Value | None], are_names: bool) -> None:
+    """Warns where a column is probably text by accident."""
+    texts = sorted(value for value in used if isinstance(value, str))
+    # An even sample tells as well as all of them.
+    sample = texts[:: len(texts) // 200 + 1]
+    outcome = "so no rule orders it" if are_names else "so it is treated as nominal"
+    if texts and sum(map(is_number, used)) > 2 * len(texts):
+        message = f"holds numbers and also the text {texts[0]!r}, {outcome}"
+    elif len(texts) < 20:
+        return
+    elif sum(parse_time(text) is not None for text in sample) >= 0.9 * len(sample):
+        odd = next((repr(text) for text in texts if text.strip() and parse_time(text) is None), "other kinds of time")
+        message = f"holds dates or times as text and also {odd}, {outcome}; convert it to get bounds"
+    elif sum(bool(_LOCAL_DATE.fullmatch(text)) for text in sample) >= 0.9 * len(sample):
+        message = f"holds dates that are not written as ISO 8601, {outcome}; convert it, as with pandas.to_datetime"
+    elif all(map(str.isdigit, texts)) or any(map(is_zero_padded, sample)):
+        # These are probably codes.
+        return
+    elif sum(map(is_numeral, sample)) >= 0.9 * len(sample):
+        advice = "convert it to get thresholds. Declare its values in `domains` if they are codes"
+        message = f"holds numbers as text, {outcome}; {advice}"
+    else:
+        return
+    warnings.warn(f"column {name!r} {message}", UserWarning, stacklevel=2)
