@@ -13,8 +13,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gabil import GABIL, datasets
 from gabil._native.loop.deadline import Deadline
+from gabil._search.goals import ClassicGoal, Concept
 from gabil._search.options import read_options
-from gabil._search.searcher import Aim, Concept, Searcher
+from gabil._search.planning import Request
+from gabil._search.task import Run
 
 
 @pytest.mark.parametrize(
@@ -23,12 +25,10 @@ from gabil._search.searcher import Aim, Concept, Searcher
 def test_generations_against_deap(speedup, note, form):
     X, y = datasets.ndmc(4, 1, noise=0.2, random_state=0)
     model = GABIL(search="classic", concept="positive", max_generations=150, random_state=0).fit(X, y)
-    search = Searcher().plan(model._trainer.examples, read_options(model), Concept(False, True), Aim())
+    plan = Request(model._state.examples, read_options(model), ClassicGoal(Concept(False, True), 1.0)).plan()
     one_hot = np.array([X[name] == f"v{value}" for name in X.dtype.names for value in range(1, 5)], np.float32)
-    ours, theirs = (
-        partial(search.run, 0, Deadline(), None),
-        partial(deap_gabil.evolve, one_hot, y, 150, form == "tuned"),
-    )
+    ours = partial(plan.run, Run(0, Deadline()))
+    theirs = partial(deap_gabil.evolve, one_hot, y, 150, form == "tuned")
     ratio, last, best = speedup(ours, theirs), ours().history[-1], theirs()
     note(f"ours ends {last['consistency']:.1%} consistent and DEAP's {best.fitness.values[0]:.1%}")
     assert last["generation"] == 150

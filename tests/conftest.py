@@ -1,3 +1,4 @@
+import signal
 from itertools import product
 
 import matplotlib
@@ -20,6 +21,14 @@ def kernel(request, monkeypatch):
 def learner(request):
     kind, search = request.param
     return lambda **parameters: kind(**{"search": search, "random_state": 0, **parameters})
+
+
+@pytest.fixture
+def ctrl_c():
+    """A process that is started in the background ignores SIGINT, so a test of Ctrl-C sets its own handler."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gabil import _old_pickles
 from gabil._input.batch import merge_classes, read_batch, read_label
 from gabil._input.columns import read_frame
 from gabil._input.values import Value
@@ -14,13 +15,13 @@ from gabil._native.capi.capsule import C_API as _C_API  # noqa: F401
 from gabil._native.data import population
 from gabil._native.match import generality as _generality
 from gabil._native.match import scoring
+from gabil._packing.decoding import StoredPopulation, rule_set, store
 from gabil._packing.examples import Examples
 from gabil._packing.schema import read_domains
 from gabil._parameters import new_random, share, whole
 from gabil._rules.generality import compare_rules
 from gabil._rules.rule import Rule
 from gabil._rules.ruleset import RuleSet
-from gabil._search.searcher import rule_set
 
 __all__ = ["Population", "Table", "generality"]
 
@@ -33,6 +34,13 @@ class Table:
         names, batch = [frame.name(index) for index in range(frame.n_columns)], read_batch(frame, y)
         self._examples = Examples(names, read_domains(domains, names), streaming=False)
         self._examples.add([batch], merge_classes(batch.labels.used()))
+        self._native = self._examples.table
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"examples": self._examples.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._examples = Examples.restore(_old_pickles.upgrade_core(state)["examples"])
         self._native = self._examples.table
 
     def __len__(self) -> int:
@@ -109,6 +117,15 @@ class Population:
         if not isinstance(table, Table) or not isinstance(packed, population.Population):
             raise TypeError("make a population with Table.population or Table.random_population")
         self._table, self._native = table, packed
+
+    def __getstate__(self) -> dict[str, Any]:
+        examples = self._table._examples
+        return {"table": self._table, "population": store(self._native, examples).state(examples)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = _old_pickles.upgrade_core(state)
+        self._table = state["table"]
+        self._native = StoredPopulation.restore(state["population"], self._table._examples).population
 
     def __len__(self) -> int:
         return len(self._native)

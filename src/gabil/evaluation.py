@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from scipy import stats
 from sklearn.base import clone
 from sklearn.utils import shuffle
-from tqdm.auto import tqdm
 
 from gabil._parameters import new_random, whole
+from gabil._search.parallel import run_jobs
 
 __all__ = ["LearningCurve", "Significance", "learning_curve", "predict_then_learn", "significance"]
 
@@ -83,8 +83,7 @@ def learning_curve(
     """
     random, n_runs = new_random(random_state), whole("n_runs", n_runs, 1, 10**6)
     jobs = [delayed(_run)(classifier, data, random.getrandbits(31)) for _ in range(n_runs)]
-    runs = tqdm(Parallel(n_jobs, return_as="generator")(jobs), total=n_runs, unit=" runs", disable=not verbose)
-    return LearningCurve(np.array(list(runs)))
+    return LearningCurve(np.array(run_jobs(jobs, n_jobs, bool(verbose))))
 
 
 class Significance(NamedTuple):

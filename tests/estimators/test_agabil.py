@@ -4,7 +4,7 @@ from samples import mixed_table
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from gabil import AGABIL, datasets
-from gabil._search.ladder import assign_folds
+from gabil._search.held_out import assign_folds
 
 
 def classic(**parameters):
@@ -12,7 +12,7 @@ def classic(**parameters):
 
 
 def held_out(model, n_rows):
-    return assign_folds(0, n_rows, 4, model._trainer.salt) == 0
+    return assign_folds(0, n_rows, 4, model._state.salt) == 0
 
 
 @pytest.mark.parametrize("seed", range(6))

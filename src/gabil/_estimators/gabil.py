@@ -5,54 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from gabil._estimators.learner import GeneticLearner
-from gabil._input.batch import Batch
-from gabil._input.values import Value
-from gabil._packing.examples import whole_weights
+from gabil._estimators.learner import ListLearner
 from gabil._parameters import function, share
 from gabil._rules.ruleset import RuleSet
-from gabil._search.fitness import Fitness
+from gabil._search.fitness import Fitness, scout
+from gabil._search.goals import ClassicGoal, Floor, GuidedGoal, Parsimony
 from gabil._search.options import Options
-from gabil._search.runner import Call, Outcome
-from gabil._search.searcher import Aim, Concept, Searcher, niches
-from gabil._search.trainer import Trainer
+from gabil._search.planning import Request
+from gabil._search.runner import Runner
+from gabil._search.task import Outcome
+from gabil._search.training import Training
 
 
-class _Trainer(Trainer):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.searcher = Searcher()
-
-    def search(self, call: Call, aim: Aim) -> Outcome:
-        concept = self.concept(call.options, call.options.concept)
-        search = self.searcher.plan(self.examples, call.options, concept, aim, self.start)
-        if aim.fitness is not None and aim.parsimonies is not None and not search.n_seeded:
-            self._scout(call, concept, aim.fitness, search)
-        (outcome,) = call.run([search], self.random)
-        self.searcher.adopt(self.examples, outcome)
-        return outcome
-
-    def _scout(self, call: Call, concept: Concept, fitness: Any, search: Any) -> None:
-        """Seeds each niche with a model learnt under the class weights that the fitness implies."""
-        examples, table = self.examples, self.examples.table
-        weights, prices = table.get_weights(), np.ones(len(examples.classes))
-        repeats = np.ones(table.n_rows, np.int64) if weights is None else weights
-        for niche in range(len(search.population)):
-            scout = Searcher().plan(examples, call.options, concept, Aim(parsimonies=niches(1), effort=0.5))
-            tilted, unit = whole_weights(repeats / examples.unit * prices[table.get_labels()])
-            try:
-                table.set_weights(tilted)
-                scout.unit = unit
-                (outcome,) = call.run([scout], self.random)
-            finally:
-                table.set_weights(repeats)
-            search.population.put(niche, outcome.population.take([0]))
-            implied = fitness.error_prices(outcome.population)
-            prices = np.sqrt(prices * implied) if niche else implied
-        search.n_seeded = len(search.population)
-
-
-class GABIL(GeneticLearner[_Trainer]):
+class GABIL(ListLearner[Training]):
     """Learns a small, readable rule set with a genetic algorithm.
 
     ``GABIL(search="classic", concept="positive", consistency=N)`` is the learner of Spears and Gordon's
@@ -103,7 +68,8 @@ class GABIL(GeneticLearner[_Trainer]):
         generation of the last search.
     """
 
-    _trainer_type = _Trainer
+    __module__ = "gabil"
+    _state_type = Training
 
     def __init__(
         self,
@@ -159,15 +125,31 @@ class GABIL(GeneticLearner[_Trainer]):
             return None
         return share("consistency", self.consistency, "'auto' or a number from 0 to 1")
 
-    def _check_own_options(self, options: Options) -> None:
-        if (self._level() is not None) & (function("fitness", self.fitness) is not None):
+    def _read_options(self) -> Options:
+        options, level, fitness = super()._read_options(), self._level(), function("fitness", self.fitness)
+        if level is not None and fitness is not None:
             raise ValueError("fitness takes the place of consistency, so leave consistency at 'auto'")
+        return options
 
-    def _train(self, trainer: _Trainer, batch: Batch, classes: list[Value], call: Call, spread: Callable) -> Outcome:
-        level, classic = self._level(), call.options.classic
-        target = float(classic and self.fitness is None) if level is None else level
-        trainer.add(batch, classes, call.options, target, spread)
-        if len(trainer.examples.classes) == 1:
-            return trainer.constant()
-        fitness = None if self.fitness is None else Fitness(self.fitness, trainer.examples, classes)
-        return trainer.search(call, Aim(target, None if classic else niches(level is None), fitness=fitness))
+    def _target_consistency(self, options: Options) -> float:
+        level = self._level()
+        if level is not None:
+            return level
+        return 1.0 if options.classic and self.fitness is None else 0.0
+
+    def _search(self, state: Training, runner: Runner) -> Outcome:
+        if len(state.examples.classes) == 1:
+            return state.constant()
+        options, level = runner.options, self._level()
+        concept = state.concept(options, options.concept)
+        fitness = None if self.fitness is None else Fitness(self.fitness, state.examples, state.classes)
+        goal: ClassicGoal | GuidedGoal
+        if options.classic:
+            goal = ClassicGoal(concept, self._target_consistency(options), fitness=fitness)
+        else:
+            goal = GuidedGoal(concept, (Parsimony(1.0) if level is None else Floor(level)).niches(), fitness=fitness)
+        request = Request(state.examples, options, goal, state.checkpoints.get("answer"), state.start)
+        plan = request.plan() if fitness is None or options.classic else scout(request, fitness, runner, state.random)
+        (outcome,) = runner.run([plan], state.random)
+        state.checkpoints["answer"] = request.checkpoint(outcome)
+        return outcome

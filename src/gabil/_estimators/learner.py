@@ -1,8 +1,8 @@
-"""The estimator interface of GABIL and AGABIL."""
+"""The course of a call to a genetic learner: read, pack, plan and search, decode."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -10,109 +10,196 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from gabil._estimators.base import TableEstimator, read_classes
-from gabil._input.batch import Batch, merge_classes, read_batch
+from gabil._input.batch import merge_classes, read_batch
 from gabil._input.columns import Frame, read_frame
-from gabil._input.values import Value
+from gabil._packing.decoding import rule_set
+from gabil._packing.examples import Examples
 from gabil._packing.schema import read_domains
 from gabil._parameters import new_random
 from gabil._rules.ruleset import RuleSet
 from gabil._search.options import Options, read_options
-from gabil._search.runner import Call, Outcome
-from gabil._search.searcher import rule_set
-from gabil._search.trainer import Trainer
+from gabil._search.parallel import map_in_threads
+from gabil._search.runner import Runner
+from gabil._search.task import Outcome
+from gabil._search.training import Training
 
-T = TypeVar("T", bound=Trainer)
+T = TypeVar("T", bound=Training)
+KEPT_ROWS = "The learner has kept the rows of this call, so do not pass them to partial_fit again."
 
 
-@contextmanager
-def _column_map(frame: Frame, options: Options) -> Iterator[Callable]:
+def _column_map(frame: Frame, options: Options) -> Callable:
     """A `map` over columns, threaded where the table is large enough to gain."""
     if options.n_threads == 1 or frame.n_rows < 8_192:
-        yield map
-    else:
-        with ThreadPoolExecutor(options.n_threads) as pool:
-            yield pool.map
+        return map
+    return partial(map_in_threads, n_threads=options.n_threads)
 
 
-@contextmanager
-def _noting_kept_rows(trainer: Trainer) -> Iterator[None]:
-    """Rows are appended in place, so an error in the search, as from a user's function, cannot take them back."""
-    n_before = trainer.examples.table.n_rows
-    try:
-        yield
-    except BaseException as error:
-        if trainer.examples.table.n_rows > n_before:
-            error.add_note("The learner has kept the rows of this call, so do not pass them to partial_fit again.")
-        raise
+class Learner(ClassifierMixin, TableEstimator, Generic[T]):
+    """A subclass says how to search its packed examples, and how to decode the outcome."""
 
-
-class GeneticLearner(ClassifierMixin, TableEstimator, Generic[T]):
-    concept: str
     domains: Any
     random_state: Any
-    rules_: RuleSet
-    consistency_: float
     stop_reason_: str
     history_: np.ndarray
-    _trainer: T
-    _trainer_type: type[T]
+    _state: T
+    _state_type: type[T]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from these rows alone. An error leaves the learner as it was.
+
+        Parameters
+        ----------
+        X : table
+            A pandas, polars or Arrow table, an array or a list of rows.
+        y : array-like
+            One label per row.
+        sample_weight : array-like, optional
+            How many times each row counts.
+
+        Returns
+        -------
+        self
+        """
+        with self._exclusively():
+            return self._learn(X, y, sample_weight, declared=None, state=None, streaming=False)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add these rows to the earlier ones, and continue the search if the model needs it.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns of the first call.
+        y : array-like
+            One label per row. New labels may come at any time.
+        classes : array-like, optional
+            Labels to list in `classes_` before they have rows.
+        sample_weight : array-like, optional
+            How many times each row counts.
+
+        Returns
+        -------
+        self
+        """
+        with self._exclusively():
+            state = self._state if self.__sklearn_is_fitted__() else None
+            return self._learn(X, y, sample_weight, declared=classes, state=state, streaming=True)
+
+    def _read_options(self) -> Options:
+        """Checks every parameter."""
+        return read_options(self)
+
+    def _new_state(self, frame: Frame, options: Options, streaming: bool) -> T:
+        names, start = [frame.name(index) for index in range(frame.n_columns)], options.initial_rules
+        examples = Examples(names, read_domains(self.domains, names), streaming, () if start is None else start._rules)
+        return self._state_type(examples, new_random(self.random_state), start)
+
+    def _check_unchanged(self, state: T) -> None:
+        """Raises if a parameter that shaped the state has another value now."""
+
+    def _target_consistency(self, options: Options) -> float:
+        """The consistency that the bins must be fine enough to allow."""
+        return 0.0
+
+    def _search(self, state: T, runner: Runner) -> Outcome:
+        raise NotImplementedError
+
+    def _decode(self, state: T, outcome: Outcome) -> None:
+        """Sets the model, and the other attributes that are the subclass's own."""
+        raise NotImplementedError
+
+    def _save_state(self) -> dict[str, Any]:
+        return self._state.state()
+
+    def _restore_state(self, state: dict[str, Any]) -> T:
+        return self._state_type.restore(state)
+
+    @contextmanager
+    def _exclusively(self) -> Iterator[None]:
+        """Refuses a second call while one is training. Waiting would hang a callback that made the call."""
+        call = object()
+        if self.__dict__.setdefault("_trained_by", call) is not call:
+            raise RuntimeError(
+                f"this {type(self).__name__} is already being trained by another call, so this one has changed "
+                "nothing; train it from one thread at a time"
+            )
+        try:
+            yield
+        finally:
+            del self.__dict__["_trained_by"]
+
+    def _learn(self, X: Any, y: Any, sample_weight: Any, *, declared: Any, state: T | None, streaming: bool) -> Self:
+        """Goes on from `state`, or starts anew without one."""
+        options, is_first = self._read_options(), state is None
+        with Runner(options) as runner:
+            frame = read_frame(X) if is_first else self._read_again(X)
+            state = state or self._new_state(frame, options, streaming)
+            self._check_unchanged(state)
+            spread = _column_map(frame, options)
+            batch = read_batch(frame, y, sample_weight, spread)
+            classes = merge_classes(state.classes, batch.labels.used(), read_classes(declared))
+            state.add(batch, classes, options, self._target_consistency(options), spread)
+            try:
+                outcome = self._search(state, runner)
+            except BaseException as error:
+                if not is_first:
+                    error.add_note(KEPT_ROWS)
+                raise
+            self._publish(state, outcome)
+            if is_first:
+                self._note_columns(frame)
+            if is_first or len(classes) > len(self.classes_):
+                self._note_classes(classes, y)
+        return self
+
+    def _publish(self, state: T, outcome: Outcome) -> None:
+        self._decode(state, outcome)
+        self._state, self.history_, self.stop_reason_ = state, outcome.history, outcome.reason
+
+
+class ListLearner(Learner[T]):
+    """A learner whose model is a `RuleSet`."""
+
+    concept: str
+    rules_: RuleSet
+    consistency_: float
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self.concept == "auto"
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learns from these rows alone. An error leaves the learner as it was."""
-        return self._learn(X, y, sample_weight, None, first=True, streaming=False)
-
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Adds these rows to all earlier ones, and continues the search if the model needs it."""
-        return self._learn(X, y, sample_weight, classes, first=not hasattr(self, "_names"), streaming=True)
-
     def predict(self, X: Any) -> np.ndarray:
-        deciding = self._apply(X)
-        return self.classes_.take(self.rules_._codes()).take(deciding)
+        """Give each row the label of the first rule that matches it.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that were learnt from.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        frame = self._read_again(X)
+        return self.classes_.take(self.rules_._codes()).take(self.rules_.apply(frame))
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Give each row the class probabilities of the first rule that matches it.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that were learnt from.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The columns are in the order of `classes_`.
+        """
         frame = self._read_again(X)
         return self.rules_.predict_proba(frame)
 
-    def _apply(self, X: Any) -> np.ndarray:
-        frame = self._read_again(X)
-        return self.rules_.apply(frame)
-
-    def _check_own_options(self, options: Options) -> None:
-        raise NotImplementedError
-
-    def _train(self, trainer: T, batch: Batch, classes: list[Value], call: Call, spread: Callable) -> Outcome:
-        """Adds the batch to the trainer and searches."""
-        raise NotImplementedError
-
-    def _learn(self, X: Any, y: Any, sample_weight: Any, declared: Any, first: bool, streaming: bool) -> Self:
-        options = read_options(self)
-        self._check_own_options(options)
-        with Call(options) as call:
-            if first:
-                frame = read_frame(X)
-                names = [frame.name(index) for index in range(frame.n_columns)]
-                domains, random = read_domains(self.domains, names), new_random(self.random_state)
-                trainer = self._trainer_type(names, domains, streaming, random, options.initial_rules)
-            else:
-                frame, trainer = self._read_again(X), self._trainer
-            with _column_map(frame, options) as spread:
-                batch = read_batch(frame, y, sample_weight, spread)
-                classes = merge_classes(trainer.classes, batch.labels.used(), read_classes(declared))
-                with nullcontext() if first else _noting_kept_rows(trainer):
-                    outcome = self._train(trainer, batch, classes, call, spread)
-            self._publish(trainer, outcome)
-            if first:
-                self._note_columns(frame)
-            if first or len(classes) > len(self.classes_):
-                self._note_classes(classes, y)
-        return self
-
-    def _publish(self, trainer: T, outcome: Outcome) -> None:
-        self.rules_ = rule_set(trainer.examples, outcome.population, 0, trainer.classes)
-        self._trainer, self.history_, self.stop_reason_ = trainer, outcome.history, outcome.reason
+    def _decode(self, state: T, outcome: Outcome) -> None:
+        self.rules_ = rule_set(state.examples, outcome.population, 0, state.classes)
         self.consistency_ = self.rules_._consistency()

@@ -3,16 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabil._input.batch import Batch, join
-from gabil._input.columns import Categories, Column, as_categories, as_numbers, concatenate
+from gabil._input.columns import (
+    Categories,
+    Column,
+    as_categories,
+    as_numbers,
+    column_state,
+    concatenate,
+    restore_column,
+)
 from gabil._input.values import Value, is_number
 from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
 from gabil._packing.binning import add_cuts, find_cuts, separating_cuts
-from gabil._packing.features import Feature, Identifier, Nominal, Numeric
+from gabil._packing.features import Feature, Identifier, Nominal, Numeric, restore_feature
 from gabil._packing.schema import Domains, Schema, is_numeric, nominal_feature, text_feature
 from gabil._rules.conditions import Interval
 from gabil._rules.rule import Rule
@@ -36,6 +45,30 @@ class Part:
     cells: dict[int, list[Column]] = field(default_factory=dict)
     unit: float = 1.0  # the table's weight of a row that counts once
 
+    def state(self) -> dict[str, Any]:
+        return {
+            "codes": self.table.get_codes(),
+            "labels": self.table.get_labels(),
+            "table_weights": self.table.get_weights(),
+            "weights": self.weights,
+            "cells": {index: [column_state(piece) for piece in pieces] for index, pieces in self.cells.items()},
+            "unit": self.unit,
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any], schema: Schema, n_classes: int) -> "Part":
+        table = Table(schema.layout, n_classes, len(state["labels"]))
+        if len(state["labels"]):
+            table.append(np.ascontiguousarray(state["codes"]), state["labels"])
+        if state["table_weights"] is not None:
+            table.set_weights(state["table_weights"])
+        cells = {index: [restore_column(piece) for piece in pieces] for index, pieces in state["cells"].items()}
+        return cls(table, state["weights"], cells, state["unit"])
+
+    def copy(self) -> "Part":
+        """Another part on the same table."""
+        return Part(self.table, self.weights, {index: [*pieces] for index, pieces in self.cells.items()}, self.unit)
+
     def repeats(self) -> np.ndarray | None:
         """Row weights as repeat counts: scaled up if they total less than the rows."""
         return None if self.weights is None else self.weights / min(1.0, self.weights.mean())
@@ -58,6 +91,14 @@ class Part:
             for index, (feature, codes) in enumerate(zip(schema.features, self.table.get_codes(), strict=True))
         ]
         return Batch(columns, Categories(self.table.get_labels(), list(classes)), self.weights)
+
+
+class Snapshot(NamedTuple):
+    """What `Examples.go_back` needs. Arrays are never changed in place and tables only grow, so it copies neither."""
+
+    attributes: dict[str, Any]
+    n_rows: list[int]
+    table_weights: list[np.ndarray | None]
 
 
 class Examples:
@@ -89,8 +130,44 @@ class Examples:
     def unit(self) -> float:
         return self.parts[0].unit
 
+    def state(self) -> dict[str, Any]:
+        """Plain data for a pickle."""
+        plain = ("names", "domains", "streaming", "thresholds", "classes", "n_binned", "class_weights")
+        return {name: getattr(self, name) for name in plain} | {
+            "features": [feature.state() for feature in self.schema.features] if self.parts else None,
+            "parts": [part.state() for part in self.parts],
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "Examples":
+        examples = cls(state["names"], state["domains"], state["streaming"])
+        examples.thresholds, examples.classes = state["thresholds"], state["classes"]
+        examples.n_binned, examples.class_weights = state["n_binned"], state["class_weights"]
+        if state["parts"]:
+            examples.schema = Schema([restore_feature(feature) for feature in state["features"]])
+            examples.parts = [Part.restore(part, examples.schema, len(examples.classes)) for part in state["parts"]]
+        return examples
+
+    def blank(self) -> "Examples":
+        """Examples with the same columns and declarations, and no rows."""
+        blank = Examples(self.names, self.domains, self.streaming)
+        blank.thresholds = self.thresholds
+        return blank
+
+    def snapshot(self) -> Snapshot:
+        attributes = vars(self) | {"parts": [part.copy() for part in self.parts]}
+        tables = [part.table for part in self.parts]
+        return Snapshot(attributes, [table.n_rows for table in tables], [table.get_weights() for table in tables])
+
+    def go_back(self, snapshot: Snapshot) -> None:
+        self.__dict__ = snapshot.attributes
+        for part, n_rows, weights in zip(self.parts, snapshot.n_rows, snapshot.table_weights, strict=True):
+            part.table.truncate(n_rows)
+            if weights is not None:
+                part.table.set_weights(weights)
+
     def add(self, batches: list[Batch], classes: list[Value], target: float = 0, spread: Callable = map) -> None:
-        """Adds one batch to each part, or raises and changes nothing.
+        """Adds one batch to each part.
 
         Fresh bins are made fine enough for the consistency `target`, where the numbers allow it.
         """

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
-from tqdm.auto import tqdm
+from joblib import delayed
 
 from gabil._estimators.agabil import AGABIL
 from gabil._estimators.gabil import GABIL
+from gabil._search.parallel import run_jobs
 from gabil.datasets import ndmc
 from gabil.evaluation import LearningCurve, predict_then_learn
 
@@ -94,5 +94,5 @@ def run_cells(
     cells: Sequence[Cell], n_runs: int, seed: int, n_jobs: int | None, verbose: bool = False
 ) -> dict[Cell, Result]:
     jobs = [delayed(run_once)(cell, seed * 10**6 + run) for cell in cells for run in range(n_runs)]
-    runs = list(tqdm(Parallel(n_jobs, return_as="generator")(jobs), total=len(jobs), unit=" runs", disable=not verbose))
+    runs = run_jobs(jobs, n_jobs, verbose)
     return {cell: _pool(runs[i * n_runs : (i + 1) * n_runs]) for i, cell in enumerate(cells)}

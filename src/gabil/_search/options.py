@@ -35,7 +35,7 @@ def _n_threads(n_jobs: Any) -> int:
 
 @dataclass(slots=True)
 class Options:
-    """The parameters that GABIL and AGABIL share, with None resolved wherever the data do not matter."""
+    """The parameters that the learners share, with None resolved wherever the data do not matter."""
 
     classic: bool
     concept: str
@@ -59,7 +59,12 @@ class Options:
 
 
 def read_options(learner: Any) -> Options:
-    seconds, rules, rate = learner.max_time, learner.initial_rules, learner.mutation_rate
+    """A parameter that this kind of learner does not have takes its usual default."""
+
+    def get(name: str, default: Any = None) -> Any:
+        return getattr(learner, name, default)
+
+    seconds, rules, rate, pos_label = get("max_time"), get("initial_rules"), get("mutation_rate"), get("pos_label")
     if seconds is not None and not (is_real(seconds) and seconds > 0):
         raise ValueError(f"max_time must be None or a positive number of seconds, not {seconds!r}")
     if rules is not None and not isinstance(rules, RuleSet):
@@ -67,23 +72,23 @@ def read_options(learner: Any) -> Options:
     if not isinstance(learner.verbose, int | np.integer | np.bool_):
         raise ValueError(f"verbose must be a boolean or a whole number, not {learner.verbose!r}")
     return Options(
-        classic=choice("search", learner.search, "guided", "classic") == "classic",
-        concept=choice("concept", learner.concept, "auto", "positive", "negation"),
-        pos_label=None if learner.pos_label is None else read_label(learner.pos_label),
-        max_rules=whole("max_rules", learner.max_rules, 1, MAX_RULES, MAX_RULES),
-        max_conditions=whole("max_conditions", learner.max_conditions, 1, MAX_FEATURES, MAX_FEATURES),
-        max_generations=whole("max_generations", learner.max_generations, 0, 10**15, 10**15),
+        classic=choice("search", get("search", "guided"), "guided", "classic") == "classic",
+        concept=choice("concept", get("concept", "auto"), "auto", "positive", "negation"),
+        pos_label=None if pos_label is None else read_label(pos_label),
+        max_rules=whole("max_rules", get("max_rules"), 1, MAX_RULES, default=MAX_RULES),
+        max_conditions=whole("max_conditions", get("max_conditions"), 1, MAX_FEATURES, default=MAX_FEATURES),
+        max_generations=whole("max_generations", get("max_generations"), 0, 10**15, default=10**15),
         max_time=None if seconds is None else float(seconds),
         initial_rules=rules,
-        n_init=whole("n_init", learner.n_init, 1, MAX_RESTARTS),
-        class_weight=_class_weight(learner.class_weight),
-        population_size=whole("population_size", learner.population_size, 2, MAX_POPULATION),
-        crossover_rate=share("crossover_rate", learner.crossover_rate),
+        n_init=whole("n_init", get("n_init", 1), 1, MAX_RESTARTS),
+        class_weight=_class_weight(get("class_weight")),
+        population_size=whole("population_size", get("population_size", 100), 2, MAX_POPULATION),
+        crossover_rate=share("crossover_rate", get("crossover_rate", 0.6)),
         mutation_rate=None if rate is None else share("mutation_rate", rate),
-        add_alternative=share("add_alternative", learner.add_alternative),
-        drop_condition=share("drop_condition", learner.drop_condition),
-        callback=function("callback", learner.callback),
-        n_jobs=learner.n_jobs,
-        n_threads=_n_threads(learner.n_jobs),
+        add_alternative=share("add_alternative", get("add_alternative", 0.0)),
+        drop_condition=share("drop_condition", get("drop_condition", 0.0)),
+        callback=function("callback", get("callback")),
+        n_jobs=get("n_jobs"),
+        n_threads=_n_threads(get("n_jobs")),
         verbose=bool(learner.verbose > 0),
     )

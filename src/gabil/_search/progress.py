@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from tqdm.auto import tqdm
 
 
@@ -25,11 +26,11 @@ class Reporter:
     def __reduce__(self) -> tuple[Any, ...]:
         return Reporter, (self.callback, False)
 
-    def __call__(self, search: Any) -> bool:
-        progress = Progress(*search.history(search.generation)[0].tolist())
+    def __call__(self, record: np.void) -> bool:
+        progress = Progress(*record.tolist())
         if self.bar is not None:
             self.bar.set_postfix_str(f"{progress.consistency:.1%} consistent, {progress.n_rules} rules", False)
-            self.bar.update(progress.generation > 0)
+            self.bar.update(1 if progress.generation else 0)
         if not self.stopped and self.callback is not None and self.callback(progress):
             self.stopped = True
         return self.stopped

@@ -3,12 +3,12 @@ from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport PyObject
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
-from gabil._native.match.generality cimport compare_generality
-from gabil._native.match.scoring cimport count_confusion, mark_covered
-from gabil._native.data.memory cimport Buffer, release
 from gabil._native.capi.operators cimport cross_pairs, mutate_all
+from gabil._native.data.memory cimport Buffer, release
 from gabil._native.data.population cimport Population
 from gabil._native.data.table cimport Table
+from gabil._native.match.generality cimport compare_generality
+from gabil._native.match.scoring cimport count_confusion, mark_covered
 from gabil.capi cimport (
     GABIL_API_VERSION, GABIL_BAD_ARGUMENT, GABIL_CAPSULE, GABIL_MISMATCH, GABIL_NO_MEMORY, GABIL_OK, gabil_api,
     gabil_bitgen, gabil_population, gabil_table,

@@ -1,10 +1,11 @@
 """The blind operators over whole populations, in place, for other people's loops."""
 from libc.string cimport memset
 
+from gabil._native.classic.variation cimport Mutator, cross, mutate, new_mutator, randomise
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport Hypothesis, assign
+from gabil._native.loop.language cimport Language
 from gabil._native.loop.random_numbers cimport below, uniform
-from gabil._native.classic.variation cimport Language, Mutator, cross, mutate, new_mutator, randomise
 
 
 cdef int cross_pairs(Population population, double rate, Py_ssize_t max_rules, uint64_t seed) except -1 nogil:

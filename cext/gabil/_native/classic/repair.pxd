@@ -5,8 +5,9 @@ from gabil._native.data.groups cimport Groups
 from gabil._native.data.memory cimport Arena, Buffer
 from gabil._native.data.population cimport Hypothesis, Population
 from gabil._native.data.table cimport Table
-from gabil._native.classic.variation cimport Language
-from gabil._native.loop.deadline cimport Reason, Deadline
+from gabil._native.loop.deadline cimport Deadline, Reason
+from gabil._native.loop.evolution cimport Evolution
+from gabil._native.loop.language cimport Language
 
 
 @cython.final
@@ -31,8 +32,7 @@ cdef class Repair:
     cdef uint64_t* trial
     cdef uint64_t* chosen
 
-    cdef Reason run(self, Hypothesis* h, Language language, int64_t least, int64_t most,
-                    uint64_t* rng) except *
+    cdef Reason run(self, int64_t least, int64_t most) except *
     cdef int sweep(self, int64_t least, int64_t most) except -1 nogil
     cdef int account(self, const uint64_t* rule, int change) except -1 nogil
     cdef bint matches(self, const uint64_t* rule, Py_ssize_t row) noexcept nogil
@@ -40,3 +40,6 @@ cdef class Repair:
     cdef int add_exact(self, Py_ssize_t leader, Py_ssize_t label) except -1 nogil
     cdef int exclude(self, Py_ssize_t leader) except -1 nogil
     cdef int split(self, Py_ssize_t index, Py_ssize_t leader) except -1 nogil
+
+
+cdef int repair_best(Evolution search, Groups groups, int64_t least, int64_t most) except -1 nogil

@@ -3,12 +3,13 @@ cimport cython
 
 from gabil._native.data.bits cimport clear_bit, fill_bits, find_bit, has_bit, set_bit
 from gabil._native.data.layout cimport Feature, allow_only, count_conditions, next_condition, open_rule
-from gabil._native.match.scoring cimport cover_rule
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, resize, rule_at
-from gabil._native.loop.random_numbers cimport below
 from gabil._native.data.table cimport count_rows, members, new_bitmap, row_weight, subtract
 from gabil._native.loop.deadline cimport MAX_CONDITIONS, MAX_RULES, REPAIRED, UNATTAINABLE
+from gabil._native.loop.language cimport ANY_LABEL
+from gabil._native.loop.random_numbers cimport below
+from gabil._native.match.scoring cimport cover_rule
 
 # A rule made for one row keeps this many conditions even when fewer would fit the data: a repair that
 # generalises widely spreads label noise.
@@ -21,8 +22,11 @@ cdef inline int64_t distance(int64_t correct, int64_t least, int64_t most) noexc
 
 @cython.final
 cdef class Repair:
-    def __cinit__(self, Table table not None, Groups groups not None, Deadline deadline not None):
-        self.table, self.groups, self.deadline, self.arena = table, groups, deadline, Arena()
+    def __cinit__(self, Evolution search not None, Groups groups not None):
+        """For the best hypothesis of the search."""
+        cdef Table table = search.table
+        self.table, self.groups, self.deadline, self.arena = table, groups, search.deadline, Arena()
+        self.h, self.language, self.rng = search.population.members, search.language, &search.rng
         self.spare = Population(table.layout, table.n_classes, 1)
         self.predicted = <int32_t*>self.arena.take(2 * table.n_rows * 4)
         self.depths = self.predicted + table.n_rows
@@ -33,10 +37,9 @@ cdef class Repair:
     def __dealloc__(self):
         release(&self.program)
 
-    cdef Reason run(self, Hypothesis* h, Language language, int64_t least, int64_t most,
-                    uint64_t* rng) except *:
+    cdef Reason run(self, int64_t least, int64_t most) except *:
         cdef Py_ssize_t i
-        self.h, self.language, self.rng = h, language, rng
+        cdef Hypothesis* h = self.h
         self.greedy, self.obstacle = most >= self.groups.ceiling, UNATTAINABLE
         with nogil:
             for i in range(self.table.n_rows):
@@ -73,7 +76,7 @@ cdef class Repair:
                 continue
             if self.deadline.expired():
                 return False
-            if self.language.rule_label in (-1, label):
+            if self.language.rule_label in (ANY_LABEL, label):
                 self.add_exact(leader, label)
             else:
                 self.exclude(leader)
@@ -204,3 +207,11 @@ cdef class Repair:
             insert_rule(self.h, index, rule_at(pieces, i))
             self.account(rule_at(pieces, i), 1)
         return self.account(self.rule, -1)
+
+
+cdef int repair_best(Evolution search, Groups groups, int64_t least, int64_t most) except -1 nogil:
+    """Repairs the best hypothesis towards `least` to `most` of rightly predicted weight, and sets the reason."""
+    with gil:
+        repair = Repair(search, groups)
+        search.reason = (<Repair>repair).run(least, most)
+    return 0

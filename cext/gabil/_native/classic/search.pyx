@@ -3,17 +3,19 @@ cimport cython
 from libc.math cimport ceil, fabs, floor, round
 from libc.stdint cimport int64_t, uint64_t
 
-from gabil._native.data.bits cimport lowest_bit
-from gabil._native.loop.evolution cimport Evolution
-from gabil._native.data.kernels cimport BLOCK_WORDS
-from gabil._native.data.layout cimport Feature, count_conditions
-from gabil._native.match.scoring cimport check_match, score_unscored
-from gabil._native.data.population cimport Hypothesis, Population, assign, rule_at
-from gabil._native.loop.random_numbers cimport below, uniform
+from gabil._native.classic.repair cimport repair_best
 from gabil._native.classic.variation cimport (
     Mutator, add_alternative, cross, drop_condition, mutate, new_mutator, randomise,
 )
+from gabil._native.data.bits cimport lowest_bit
+from gabil._native.data.groups cimport Groups
+from gabil._native.data.kernels cimport BLOCK_WORDS
+from gabil._native.data.layout cimport Feature, count_conditions
+from gabil._native.data.population cimport Hypothesis, Population, assign, rule_at
 from gabil._native.loop.deadline cimport CONVERGED, EVOLVED, REPAIRED, RUNNING, UNATTAINABLE, Reason
+from gabil._native.loop.evolution cimport Evolution
+from gabil._native.loop.random_numbers cimport below, uniform
+from gabil._native.match.scoring cimport check_match, score_unscored
 
 cdef Py_ssize_t STARTING_RULES = 4
 # Without a size term, crossover lengthens hypotheses without end. It stops here, or at the longer parent.
@@ -29,31 +31,34 @@ cdef class Classic(Evolution):
     cdef double target, crossover_rate, add_rate, drop_rate
     cdef int64_t least, most       # the scores that meet the target
     cdef bint lowered              # the target lay above the ceiling
-    cdef Py_ssize_t n_seeded, last_progress, n_bytes
+    cdef Py_ssize_t last_progress, n_bytes
     cdef Mutator mutator
-    cdef Population bands, unscored
+    cdef readonly Population bands
+    cdef Groups groups
     cdef Py_ssize_t* parents
     cdef uint64_t* rejected        # see `score_block` in kernels.h; NULL if the table is too large for it
 
-    def __init__(self, table, population, settings, seed, deadline, Py_ssize_t n_seeded, Population bands=None):
-        """Members from `n_seeded` on are replaced by random ones.
+    def __init__(self, task, run, settings):
+        """Members that are not seeded are replaced by random ones.
 
-        `bands`, three hypotheses, keeps the most consistent one seen at 70-79%, at 80-89% and at 90-99%.
+        `settings.bands`, three hypotheses, keeps the most consistent one seen at 70-79%, 80-89% and 90-99%.
         """
-        Evolution.__init__(self, table, population, settings, seed, deadline)
+        Evolution.__init__(self, task, run)
         self.target = round(settings.consistency * self.table.total * COST_UNIT)
         self.crossover_rate = settings.crossover_rate
         self.add_rate, self.drop_rate = settings.add_alternative, settings.drop_condition
         self.mutator = new_mutator(settings.mutation_rate, &self.rng)
-        self.n_seeded, self.bands = max(n_seeded, 0), bands
-        if bands is not None:
-            check_match(self.table, bands)
-            bands.member(2)
+        if settings.bands is not None:
+            self.bands = settings.bands.copy()
+            check_match(self.table, self.bands)
+            if self.bands.size != 3:
+                raise ValueError("expected three bands")
         self.offspring = Population(self.table.layout, self.table.n_classes, self.population.size)
         self.parents = <Py_ssize_t*>self.arena.take((self.population.size + 1) * sizeof(Py_ssize_t))
-        self.aim()
+        self.set_window()
 
-    cdef void aim(self) noexcept nogil:
+    cdef void set_window(self) noexcept nogil:
+        """A score meets the target if it is within half of the lightest row."""
         cdef double slack = self.table.lightest / 2.0
         self.least = <int64_t>ceil(self.target / COST_UNIT - slack)
         self.most = <int64_t>floor(self.target / COST_UNIT + slack)
@@ -71,9 +76,11 @@ cdef class Classic(Evolution):
             score_unscored(self.table, self.programs, self.bands.members, 3)
         elif self.verdict() == EVOLVED:
             return 0
-        if self.ceiling() < self.least:
-            self.target, self.lowered = self.ceiling() * COST_UNIT, True
-            self.aim()
+        with gil:
+            self.groups = Groups(self.table)
+        if self.groups.ceiling < self.least:
+            self.target, self.lowered = self.groups.ceiling * COST_UNIT, True
+            self.set_window()
         self.tabulate()
         self.evaluate(self.population)
         self.promote()
@@ -166,7 +173,8 @@ cdef class Classic(Evolution):
         for i in range(n):
             total += worst - members[i].cost
             parents[i] = 0
-        cdef double level = total == 0, scale = n / (total + level * n)
+        # When all members are equally fit, each gets the same share.
+        cdef double level = 1 if total == 0 else 0, scale = n / (total + level * n)
         # Each member marks the first pointer that may fall on it. Nothing here branches on a fitness.
         for i in range(n):
             parents[min(<Py_ssize_t>(reached * scale + offset), n)] = i
@@ -224,12 +232,11 @@ cdef class Classic(Evolution):
 
     cdef int finish(self) except -1 nogil:
         if self.reason == CONVERGED and self.fitness is None:
-            self.mend(self.least, self.most)
+            repair_best(self, self.groups, self.least, self.most)
         if self.lowered and self.reason in (EVOLVED, REPAIRED):
             self.reason = UNATTAINABLE
         return 0
 
     def rank(self):
-        """Orders the outcomes of restarts, lowest first."""
         cdef const Hypothesis* best = self.population.members
         return (best.cost if self.fitness is not None else fabs(best.correct * COST_UNIT - self.target),)

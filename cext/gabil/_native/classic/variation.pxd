@@ -2,13 +2,7 @@ from libc.stdint cimport uint64_t
 
 from gabil._native.data.layout cimport Feature, Layout
 from gabil._native.data.population cimport Hypothesis
-
-
-cdef struct Language:
-    # The hypotheses that a search may form.
-    Py_ssize_t max_rules, max_conditions, n_classes
-    Py_ssize_t default_label  # -1: any
-    Py_ssize_t rule_label     # -1: any
+from gabil._native.loop.language cimport Language
 
 
 cdef struct Cuts:

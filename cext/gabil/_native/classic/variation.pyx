@@ -4,6 +4,7 @@ from libc.math cimport log, log1p
 from gabil._native.data.bits cimport copy_bits, count_bits, fill_bits, find_bit, has_bit, set_bit
 from gabil._native.data.layout cimport allow_only, bin_range, count_conditions, next_condition, open_rule
 from gabil._native.data.population cimport Population, assign, copy_words, resize, rule_at
+from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.loop.random_numbers cimport below, draw, uniform
 
 # A starting rule constrains at most this many features, so that it covers rows however wide the table is.
@@ -29,7 +30,7 @@ cdef void random_condition(const Feature* feature, uint64_t* rng, uint64_t* rule
 
 
 cdef inline Py_ssize_t random_label(const Language* language, uint64_t* rng) noexcept nogil:
-    return language.rule_label if language.rule_label >= 0 else below(rng, language.n_classes)
+    return language.rule_label if language.rule_label != ANY_LABEL else below(rng, language.n_classes)
 
 
 cdef int randomise(Layout layout, const Language* language, uint64_t* rng, Hypothesis* h,
@@ -37,7 +38,7 @@ cdef int randomise(Layout layout, const Language* language, uint64_t* rng, Hypot
     cdef Py_ssize_t i, f, wanted
     resize(h, n_rules)
     h.default_label = language.default_label
-    if h.default_label < 0:
+    if h.default_label == ANY_LABEL:
         h.default_label = below(rng, language.n_classes)
     for i in range(n_rules):
         open_rule(layout, rule_at(h, i), random_label(language, rng))
@@ -157,7 +158,7 @@ cdef void flip_genes(Layout layout, const Language* language, Mutator* mutator, 
         rule, gene = rule_at(h, mutator.gap // layout.n_genes), mutator.gap % layout.n_genes
         flip_gene(layout.features + layout.owners[gene], rule, gene)
         # A free label mutates as often as one feature does.
-        if language.rule_label < 0 and below(rng, layout.n_features + 1) == 0:
+        if language.rule_label == ANY_LABEL and below(rng, layout.n_features + 1) == 0:
             rule[layout.n_words] = random_label(language, rng)
         mutator.gap += 1 + next_gap(mutator, rng)
     h.correct = -1

@@ -12,8 +12,12 @@ import numpy as np
 cdef class Groups:
     def __cinit__(self, Table table not None):
         self.arena, self.n_rows = Arena(), table.n_rows
-        with nogil:
-            self.build(table)
+        table.begin_reading()
+        try:
+            with nogil:
+                self.build(table)
+        finally:
+            table.end_reading()
 
     cdef int build(self, Table table) except -1 nogil:
         cdef Py_ssize_t row, member, f, slot, label, n_features = table.layout.n_features

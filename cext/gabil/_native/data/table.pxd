@@ -26,7 +26,14 @@ cdef class Table:
     cdef Targets targets
     cdef Arena arena
     cdef Buffer planes, weight_buffer
+    cdef Py_ssize_t n_readers             # calls that are reading the table without the GIL
+    cdef bint is_changing
 
+    cdef int begin_reading(self) except -1
+    cdef void end_reading(self) noexcept
+    cdef int check_idle(self) except -1
+    cdef void set_length(self, Py_ssize_t n_rows) noexcept
+    cdef void clear_rows(self, Py_ssize_t start, Py_ssize_t stop) noexcept
     cdef int make_room(self, Py_ssize_t n_rows) except -1
     cdef void pack(self, const uint16_t** columns, Py_ssize_t offset, Py_ssize_t start,
                    Py_ssize_t stop) noexcept nogil

@@ -45,6 +45,40 @@ cdef class Table:
         release(&self.planes)
         release(&self.weight_buffer)
 
+    cdef int begin_reading(self) except -1:
+        """Keeps the bitmaps where and as they are until `end_reading`."""
+        if self.is_changing:
+            raise RuntimeError("the examples are being changed by another thread")
+        self.n_readers += 1
+        return 0
+
+    cdef void end_reading(self) noexcept:
+        self.n_readers -= 1
+
+    cdef int check_idle(self) except -1:
+        if self.n_readers or self.is_changing:
+            raise RuntimeError("the examples are in use by another thread")
+        return 0
+
+    cdef void set_length(self, Py_ssize_t n_rows) noexcept:
+        """Also resets every weight to 1."""
+        self.total = self.n_rows = n_rows
+        self.n_words = self.targets.n_words = max(1, (n_rows + 511) // 512) * BLOCK_WORDS
+        self.weights, self.lightest, self.targets.n_planes = NULL, 1, 0
+
+    cdef void clear_rows(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        cdef Py_ssize_t i
+        for i in range(self.layout.n_bitmaps + self.n_classes + 1):
+            fill_bits(self.bitmaps + i * self.pitch, start, stop, False)
+
+    def truncate(self, Py_ssize_t n_rows):
+        """Drops the rows from `n_rows` on, and resets every weight to 1."""
+        if not 0 <= n_rows <= self.n_rows:
+            raise ValueError(f"the table has only {self.n_rows} rows")
+        self.check_idle()
+        self.clear_rows(n_rows, self.n_rows)
+        self.set_length(n_rows)
+
     cdef int make_room(self, Py_ssize_t n_rows) except -1:
         if n_rows <= self.capacity:
             return 0
@@ -71,10 +105,10 @@ cdef class Table:
         self.targets.n_classes, self.targets.pitch = self.n_classes, pitch
         return 0
 
-    def append(self, columns, const int32_t[::1] labels not None, spread=None):
+    def append(self, columns, const int32_t[::1] labels not None, spread=map):
         """Adds rows, given one uint16 array of codes per feature, and resets every weight to 1.
 
-        `spread(function, items)` may call the function from several threads.
+        `spread(function, items)` may call the function from several threads, and must not end before they do.
         """
         cdef Py_ssize_t f, row, n = labels.shape[0], first = self.n_rows
         cdef const uint16_t[::1] column
@@ -95,21 +129,27 @@ cdef class Table:
         for row in range(n):
             if not 0 <= labels[row] < self.n_classes:
                 raise ValueError(f"row {row} holds a label outside the classes")
+        self.check_idle()
         self.make_room(first + n)
 
         def pack_piece(Py_ssize_t start):
             with nogil:
                 self.pack(starts, first, max(start, first), min(start + 8192, first + n))
 
-        # Pieces start on word boundaries, so that no two threads write one word.
-        list((spread or map)(pack_piece, range(first - first % 64, first + n, 8192)))
+        self.is_changing = True
+        try:
+            # Pieces start on word boundaries, so that no two threads write one word.
+            list(spread(pack_piece, range(first - first % 64, first + n, 8192)))
+        except BaseException:
+            self.clear_rows(first, first + n)
+            raise
+        finally:
+            self.is_changing = False
         for row in range(n):
             self.labels[first + row] = labels[row]
             set_bit(members(self, labels[row]), first + row)
         fill_bits(self.everything, first, first + n, True)
-        self.total = self.n_rows = first + n
-        self.n_words = self.targets.n_words = max(1, (self.n_rows + 511) // 512) * BLOCK_WORDS
-        self.weights, self.lightest, self.targets.n_planes = NULL, 1, 0
+        self.set_length(first + n)
 
     cdef void pack(self, const uint16_t** columns, Py_ssize_t offset, Py_ssize_t start,
                    Py_ssize_t stop) noexcept nogil:
@@ -158,6 +198,7 @@ cdef class Table:
         bits = [1 << bit for bit in range(int(distinct.max()).bit_length())]
         cdef bint by_value = len(distinct) <= len(bits)
         planes = distinct.tolist() if by_value else bits
+        self.check_idle()
         reserve(&self.planes, len(planes) * self.pitch * 8)
         reserve(&self.weight_buffer, self.n_rows * 8)
         memset(self.planes.data, 0, self.planes.size)

@@ -1,10 +1,10 @@
 cimport cython
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from gabil._native.guided.description_length cimport DescriptionLength
 from gabil._native.data.layout cimport Feature
 from gabil._native.data.memory cimport Arena
 from gabil._native.data.table cimport Table
+from gabil._native.guided.description_length cimport DescriptionLength
 
 
 cdef struct Ranked:

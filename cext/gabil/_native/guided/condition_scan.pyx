@@ -8,8 +8,8 @@ from libc.string cimport memcpy, memset
 from gabil._native.data.bits cimport fill_bits, find_bit, lowest_bit, set_bit
 from gabil._native.data.kernels cimport BLOCK_WORDS
 from gabil._native.data.layout cimport allow_only
-from gabil._native.loop.random_numbers cimport below
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap, row_weight
+from gabil._native.loop.random_numbers cimport below
 
 # A tally of more rows than twice this reads a sample of the blocks. Its user verifies the outcome exactly.
 cdef Py_ssize_t SAMPLE_ROWS = 8192

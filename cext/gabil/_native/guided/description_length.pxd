@@ -9,6 +9,7 @@ from gabil._native.data.population cimport Hypothesis
 @cython.final
 cdef class DescriptionLength:
     cdef Layout layout
+    cdef int64_t total  # the weight of all rows
     cdef Arena arena
     cdef double unit, n_rows, class_bits, label_bits
     cdef double* log_factorials

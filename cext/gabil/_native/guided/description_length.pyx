@@ -4,7 +4,7 @@ from libc.math cimport M_LOG2E, M_PI, log2
 
 from gabil._native.data.bits cimport count_bits, has_bit
 from gabil._native.data.layout cimport bin_range, next_condition
-from gabil._native.data.population cimport rule_at
+from gabil._native.data.population cimport Population, rule_at
 from gabil._native.data.table cimport Table, count_rows, members
 
 # Surcharges on the plain code lengths, for the many candidates that a search tries. One set serves all tables.
@@ -22,11 +22,12 @@ cdef inline double log_factorial(double n) noexcept nogil:
 
 @cython.final
 cdef class DescriptionLength:
-    def __cinit__(self, Table table not None, double unit, bint free_labels):
+    def __cinit__(self, Table table not None, double unit):
         """`unit` is the weight of one row."""
         cdef Layout layout = table.layout
         cdef Py_ssize_t i, n_features = 0, n_classes = 0, largest = max(layout.n_features, max(layout.sizes))
         self.layout, self.arena, self.unit, self.n_rows = layout, Arena(), unit, table.total / unit
+        self.total = table.total
         for i in range(table.n_classes):
             n_classes += count_rows(table, members(table, i)) > 0
         self.class_bits = log2(max(n_classes - 1, 1))
@@ -48,10 +49,20 @@ cdef class DescriptionLength:
             # A condition must never come free, although naming all the features costs less than naming half.
             self.choice_bits[i] = max(self.choice_bits[i], self.choice_bits[i - 1] - 0.75)
 
+    def of_model(self, Population population not None, Py_ssize_t index):
+        """The bits of one member's rules."""
+        if population.layout != self.layout:
+            raise ValueError("the population was made for another table")
+        return self.model_bits(population.member(index))
+
+    def of_errors(self, int64_t errors):
+        return self.error_bits(errors)
+
     cdef double set_bits(self, const Feature* feature, Py_ssize_t n_allowed) noexcept nogil:
         """`in` or `not in`, how many values, and which."""
         cdef Py_ssize_t size = feature.stop - feature.first, n_named = max(1, min(n_allowed, size - n_allowed))
-        return (size > 2) + (n_named > 1) + max(
+        cdef double sign_bits = 1 if size > 2 else 0, count_bits = 1 if n_named > 1 else 0
+        return sign_bits + count_bits + max(
             1.0, self.log_factorials[size] - self.log_factorials[n_named] - self.log_factorials[size - n_named])
 
     cdef double interval_bits(self, const Feature* feature, Py_ssize_t n_cuts, bint missing) noexcept nogil:

@@ -4,21 +4,25 @@ from libc.string cimport memcmp
 
 from gabil._native.data.bits cimport has_bit
 from gabil._native.data.layout cimport next_condition
-from gabil._native.match.scoring cimport cover_rule
 from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, rule_at
-from gabil._native.loop.random_numbers cimport below
 from gabil._native.data.table cimport count_rows, intersect, members, new_bitmap, subtract
+from gabil._native.guided.rule_optimiser cimport worth
 from gabil._native.loop.deadline cimport Deadline
+from gabil._native.loop.language cimport ANY_LABEL
+from gabil._native.loop.random_numbers cimport below
+from gabil._native.match.scoring cimport cover_rule
 
 
 @cython.final
 cdef class ListEditor:
-    def __cinit__(self, Table table not None, DescriptionLength code not None, Deadline deadline not None, Language language):
+    def __cinit__(self, Table table not None, DescriptionLength code not None, Deadline deadline not None,
+                  Language language):
         self.table, self.code, self.language, self.arena = table, code, language, Arena()
         self.optimiser = RuleOptimiser(table, code, deadline, language.max_conditions)
         self.right, self.once_right = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.reach, self.after = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
+        self.gains, self.losses = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.rows = new_bitmap(table, self.arena)
 
     def __dealloc__(self):
@@ -28,9 +32,10 @@ cdef class ListEditor:
     cdef uint64_t* cover(self, Py_ssize_t index) noexcept nogil:
         return <uint64_t*>self.covers.data + index * self.table.n_words
 
-    cdef int load(self, Hypothesis* h) except -1 nogil:
+    cdef int load(self, Hypothesis* h, uint64_t seed) except -1 nogil:
+        """Starts on a list, which the edits change in place. Nothing of the last list has any effect."""
         cdef Py_ssize_t i
-        self.h = h
+        self.h, self.optimiser.rng = h, seed
         reserve(&self.covers, (h.n_rules + 1) * self.table.n_words * 8)
         for i in range(h.n_rules):
             cover_rule(self.table, &self.optimiser.program, rule_at(h, i), self.table.everything, self.cover(i))
@@ -53,23 +58,23 @@ cdef class ListEditor:
         self.h.correct = self.table.weigh(self.right, self.right)
         self.errors = self.table.total - self.h.correct
 
-    cdef void aim(self, const uint64_t* reach, Py_ssize_t label) noexcept nogil:
-        """Tells the optimiser what a rule for `label` would change among `reach`, given `after`."""
-        subtract(self.table, self.optimiser.gains, members(self.table, label), self.after)
-        intersect(self.table, self.optimiser.gains, self.optimiser.gains, reach)
-        subtract(self.table, self.optimiser.losses, self.after, members(self.table, label))
-        intersect(self.table, self.optimiser.losses, self.optimiser.losses, reach)
-        self.optimiser.needed = self.errors - self.allowed
+    cdef Stakes stakes_among(self, const uint64_t* reach, Py_ssize_t label, Prices prices) noexcept nogil:
+        """What a rule for `label` would change among `reach`, given `after`."""
+        subtract(self.table, self.gains, members(self.table, label), self.after)
+        intersect(self.table, self.gains, self.gains, reach)
+        subtract(self.table, self.losses, self.after, members(self.table, label))
+        intersect(self.table, self.losses, self.losses, reach)
+        return Stakes(self.gains, self.losses, prices.rate, prices.caution, self.errors - prices.allowed)
 
-    cdef void focus(self, Py_ssize_t index, Py_ssize_t label) noexcept nogil:
-        """Aims at a new rule just before rule `index`."""
+    cdef Stakes stakes_at(self, Py_ssize_t index, Py_ssize_t label, Prices prices) noexcept nogil:
+        """What a new rule just before rule `index` would change."""
         cdef Py_ssize_t i
         copy_words(self.reach, self.table.everything, self.table.n_words)
         for i in range(index):
             subtract(self.table, self.reach, self.reach, self.cover(i))
         # Among the rows that reach it, the rest of the list predicts as the whole list does.
         copy_words(self.after, self.right, self.table.n_words)
-        self.aim(self.reach, label)
+        return self.stakes_among(self.reach, label, prices)
 
     cdef int insert(self, Py_ssize_t index, const uint64_t* rule) except -1 nogil:
         """Leaves `right` and `errors` stale."""
@@ -90,23 +95,24 @@ cdef class ListEditor:
         self.recount()
         return 0
 
-    cdef int offer(self, Py_ssize_t index, double merit) except -1 nogil:
-        """Inserts the draft at the place in focus if it pays, and says whether it did."""
-        self.optimiser.measure()
+    cdef int offer(self, Py_ssize_t index, const Stakes* stakes, double merit) except -1 nogil:
+        """Inserts the draft before rule `index` if it pays, and says whether it did."""
+        self.optimiser.measure(stakes)
         if (self.h.n_rules >= self.language.max_rules or self.optimiser.gain <= self.optimiser.loss
-                or self.optimiser.needed <= 0 or merit + self.code.order_bits(self.h.n_rules + 1) <= 0):
+                or stakes.needed <= 0 or merit + self.code.order_bits(self.h.n_rules + 1) <= 0):
             return False
         self.insert(index, self.optimiser.rule)
         subtract(self.table, self.right, self.right, self.optimiser.lost)
-        self.table.kernel.blend(self.right, self.optimiser.gained, self.optimiser.gained, self.right, self.table.n_words)
+        self.table.kernel.blend(self.right, self.optimiser.gained, self.optimiser.gained, self.right,
+                                self.table.n_words)
         self.errors -= self.optimiser.gain - self.optimiser.loss
         self.h.correct = self.table.total - self.errors
         return True
 
-    cdef int polish(self, Py_ssize_t index) except -1 nogil:
+    cdef int polish(self, Py_ssize_t index, Prices prices) except -1 nogil:
         """Polishes the draft for the place before rule `index`, and inserts it if it pays."""
-        self.focus(index, self.optimiser.rule[self.h.stride - 1])
-        return self.offer(index, self.optimiser.polish())
+        cdef Stakes stakes = self.stakes_at(index, self.optimiser.rule[self.h.stride - 1], prices)
+        return self.offer(index, &stakes, self.optimiser.polish(&stakes))
 
     cdef Py_ssize_t pick(self, const uint64_t* rows) noexcept nogil:
         """A random one of the rows, or -1."""
@@ -119,11 +125,11 @@ cdef class ListEditor:
             index += 1
         return index
 
-    cdef int add_rule(self, bint nearby) except -1 nogil:
+    cdef int add_rule(self, Prices prices, bint nearby) except -1 nogil:
         """Grows a rule around a misclassified row: if `nearby`, one that this child's edits put wrong."""
         cdef Py_ssize_t seed = -1, label = self.language.rule_label
-        cdef const uint64_t* wanted = self.table.everything if label < 0 else members(self.table, label)
-        if self.errors <= self.allowed or self.h.n_rules >= self.language.max_rules:
+        cdef const uint64_t* wanted = self.table.everything if label == ANY_LABEL else members(self.table, label)
+        if self.errors <= prices.allowed or self.h.n_rules >= self.language.max_rules:
             return False
         subtract(self.table, self.rows, wanted, self.right)
         if nearby:
@@ -136,27 +142,33 @@ cdef class ListEditor:
         cdef Py_ssize_t index = self.decider(seed)
         if below(&self.optimiser.rng, 2):
             index = below(&self.optimiser.rng, index + 1)
-        self.focus(index, self.table.labels[seed])
-        return self.offer(index, self.optimiser.grow(seed))
+        cdef Stakes stakes = self.stakes_at(index, self.table.labels[seed], prices)
+        return self.offer(index, &stakes, self.optimiser.grow(&stakes, seed))
 
-    cdef int prune(self, bint conditions) except -1 nogil:
+    cdef int adopt_default(self) except -1 nogil:
+        """Makes the first rule without conditions the default, and says whether there was one."""
+        cdef Py_ssize_t i
+        for i in range(self.h.n_rules):
+            if next_condition(self.table.layout, rule_at(self.h, i), NULL) == NULL:
+                self.h.default_label, self.h.n_rules = label_at(self.h, i), i
+                return True
+        return False
+
+    cdef int prune(self, Prices prices, bint conditions) except -1 nogil:
         """Deletes the rules, and optionally the conditions, that do not pay. Says whether it changed any."""
         cdef Py_ssize_t i, label, n_words = self.table.n_words
-        cdef bint changed = False
+        cdef bint default_is_free = self.language.default_label == ANY_LABEL
+        cdef bint changed = default_is_free and self.adopt_default()
         cdef int64_t net, heaviest
         cdef double merit
-        for i in range(self.h.n_rules if self.language.default_label < 0 else 0):
-            if next_condition(self.table.layout, rule_at(self.h, i), NULL) == NULL:
-                # A rule without conditions is the default in disguise.
-                self.h.default_label, self.h.n_rules, changed = label_at(self.h, i), i, True
-                break
+        cdef Stakes stakes = Stakes(NULL, NULL, prices.rate, prices.caution, 0)
         reserve(&self.reaches, (self.h.n_rules + 1) * n_words * 8)
         cdef uint64_t* reach = <uint64_t*>self.reaches.data
         copy_words(reach, self.table.everything, n_words)
         for i in range(self.h.n_rules):
             subtract(self.table, reach + n_words, reach, self.cover(i))
             reach += n_words
-        if self.language.default_label < 0:
+        if default_is_free:
             heaviest = self.table.weigh(reach, members(self.table, self.h.default_label))
             for label in range(self.table.n_classes):
                 net = self.table.weigh(reach, members(self.table, label)) - heaviest
@@ -170,19 +182,19 @@ cdef class ListEditor:
             intersect(self.table, self.rows, reach, self.cover(i))
             net = self.table.weigh(self.rows, members(self.table, label)) - self.table.weigh(self.rows, self.after)
             self.errors += net
-            self.optimiser.needed = self.errors - self.allowed
+            stakes.needed = self.errors - prices.allowed
             if conditions:
-                self.aim(reach, label)
+                stakes = self.stakes_among(reach, label, prices)
                 copy_words(self.optimiser.rule, rule_at(self.h, i), self.h.stride)
-                self.optimiser.shorten()
+                self.optimiser.shorten(&stakes)
                 if memcmp(self.optimiser.rule, rule_at(self.h, i), self.h.stride * 8):
                     copy_words(rule_at(self.h, i), self.optimiser.rule, self.h.stride)
                     cover_rule(self.table, &self.optimiser.program, self.optimiser.rule, self.table.everything,
                                self.cover(i))
-                    self.optimiser.measure()
+                    self.optimiser.measure(&stakes)
                     net, changed = self.optimiser.gain - self.optimiser.loss, True
-            merit = self.optimiser.worth(net) - self.code.rule_bits(rule_at(self.h, i))
-            if net <= 0 or self.optimiser.needed <= 0 or merit + self.code.order_bits(self.h.n_rules) <= 0:
+            merit = worth(&stakes, net) - self.code.rule_bits(rule_at(self.h, i))
+            if net <= 0 or stakes.needed <= 0 or merit + self.code.order_bits(self.h.n_rules) <= 0:
                 self.delete(i)
                 changed = True
             else:

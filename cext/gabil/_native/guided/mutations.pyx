@@ -1,13 +1,15 @@
 """The guided search's variation: disturb a list of rules, then regrow and prune it."""
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp
 
+from gabil._native.classic.variation cimport random_constrained
 from gabil._native.data.bits cimport fill_bits, has_bit
 from gabil._native.data.layout cimport Feature
 from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, rule_at
-from gabil._native.loop.random_numbers cimport below, uniform
 from gabil._native.data.table cimport subtract
-from gabil._native.classic.variation cimport random_constrained
+from gabil._native.guided.objective cimport Prices, Schedule
+from gabil._native.loop.language cimport ANY_LABEL
+from gabil._native.loop.random_numbers cimport below, uniform
 
 # The chances of each disturbance. The remaining children only regrow.
 cdef double P_DELETE = 0.35
@@ -16,6 +18,7 @@ cdef double P_MATE = 0.15
 cdef double P_MOVE = 0.15
 cdef double P_DEFAULT = 0.05
 cdef double P_SPLIT = 0.07
+# Regrowing ends after this many rules that did not pay.
 cdef int MOST_FAILURES = 2
 cdef int LEAST_TRIES = 4
 cdef int N_POLISHED = 2
@@ -25,14 +28,16 @@ cdef int MOST_DELETED = 3
 cdef Py_ssize_t rule_near(ListEditor editor, Py_ssize_t row) noexcept nogil:
     """A random rule that matches the row, or any rule if none does. The list must not be empty."""
     cdef Py_ssize_t i, n = editor.h.n_rules, start = below(&editor.optimiser.rng, n)
-    for i in range(n if row >= 0 else 0):
+    if row < 0:
+        return start
+    for i in range(n):
         if has_bit(editor.cover((start + i) % n), row):
             return (start + i) % n
     return start
 
 
 cdef void delete_rules(ListEditor editor) noexcept nogil:
-    """Deletes a few rules, overlapping ones for choice, so that one better rule can replace them."""
+    """Deletes a few rules, preferably overlapping ones, so that one better rule can replace them."""
     cdef uint64_t* rng = &editor.optimiser.rng
     cdef Py_ssize_t index, row = -1
     for _ in range(min(editor.h.n_rules, 1 + below(rng, MOST_DELETED))):
@@ -72,49 +77,54 @@ cdef void change_default(ListEditor editor) noexcept nogil:
             editor.delete(i)
 
 
-cdef void split_rule(ListEditor editor) noexcept nogil:
-    """Deletes a rule that errs. Only a cautious regrowth finds several purer rules in place of the same one."""
+cdef int64_t split_rule(ListEditor editor) noexcept nogil:
+    """Deletes a rule that errs, and returns a caution. Without that, regrowing would find the same rule again."""
     subtract(editor.table, editor.rows, editor.table.everything, editor.right)
     cdef Py_ssize_t row = editor.pick(editor.rows)
     cdef Py_ssize_t index = editor.decider(row) if row >= 0 else editor.h.n_rules
-    if index < editor.h.n_rules:
-        editor.delete(index)
-        editor.optimiser.caution = 2 << below(&editor.optimiser.rng, 3)
+    if index == editor.h.n_rules:
+        return 1
+    editor.delete(index)
+    return 2 << below(&editor.optimiser.rng, 3)
 
 
-cdef int disturb(ListEditor editor, const Hypothesis* mate) except -1 nogil:
+cdef int64_t disturb(ListEditor editor, const Hypothesis* mate, Prices prices) except -1 nogil:
+    """Makes one random change, and returns the caution with which to regrow after it."""
     cdef uint64_t* rng = &editor.optimiser.rng
     cdef double choice = uniform(rng)
+    cdef int64_t caution = 1
     if choice < P_MATE:
         if mate.n_rules:
             cross_in(editor, mate)
     elif not editor.h.n_rules:
-        return 0
+        return caution
     elif choice < P_MATE + P_DELETE:
         delete_rules(editor)
     elif choice < P_MATE + P_DELETE + P_DROP:
         drop_any_condition(editor)
     elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE:
         editor.take_out(below(rng, editor.h.n_rules))
-        return editor.polish(below(rng, editor.h.n_rules + 1))
-    elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE + P_DEFAULT and editor.language.default_label < 0:
+        editor.polish(below(rng, editor.h.n_rules + 1), prices)
+        return caution
+    elif choice < P_MATE + P_DELETE + P_DROP + P_MOVE + P_DEFAULT and editor.language.default_label == ANY_LABEL:
         change_default(editor)
     elif choice >= 1 - P_SPLIT:
-        split_rule(editor)
+        caution = split_rule(editor)
     editor.recount()
-    return 0
+    return caution
 
 
-cdef int regrow(ListEditor editor) except -1 nogil:
+cdef int regrow(ListEditor editor, Prices prices) except -1 nogil:
     cdef Py_ssize_t n_failures = 0, n_tries = LEAST_TRIES + editor.h.n_rules // 4
     while n_failures < MOST_FAILURES and n_tries and not editor.optimiser.deadline.expired():
-        n_failures += not editor.add_rule(n_failures == 0)
+        if not editor.add_rule(prices, n_failures == 0):
+            n_failures += 1
         n_tries -= 1
     return 0
 
 
-cdef int touch_up(ListEditor editor) except -1 nogil:
-    """Polishes a few rules, for choice those on rows that the edits have put wrong."""
+cdef int touch_up(ListEditor editor, Prices prices) except -1 nogil:
+    """Polishes a few rules, preferably those on rows that the edits have put wrong."""
     cdef Py_ssize_t index, row
     for _ in range(N_POLISHED):
         if editor.h.n_rules:
@@ -125,31 +135,19 @@ cdef int touch_up(ListEditor editor) except -1 nogil:
                 row = editor.pick(editor.rows)
             index = rule_near(editor, row)
             editor.take_out(index)
-            editor.polish(index)
+            editor.polish(index, prices)
     return 0
 
 
-cdef int vary(ListEditor editor, const Hypothesis* mate, double parsimony) except -1 nogil:
-    """Turns the loaded list into a child. A parsimony of 0 asks for the allowed errors at any size."""
-    cdef double luck = uniform(&editor.optimiser.rng), rate = editor.code.error_rate(editor.errors)
-    # An editor serves many children, and none may see a rate that another left.
-    editor.optimiser.rate = rate / parsimony if parsimony > 0 else 1e6
-    disturb(editor, mate)
-    if parsimony > 0:
-        editor.optimiser.rate *= 1 + luck * luck
-        regrow(editor)
-    else:
-        # Cheap rules come first, and the price of an error rises only as far as it must.
-        editor.optimiser.rate = rate * (1 + 3 * luck)
-        for _ in range(4):
-            regrow(editor)
-            editor.optimiser.rate *= 4
-        editor.optimiser.rate = 1e6
-    editor.optimiser.caution = 1
-    touch_up(editor)
-    if parsimony > 0:
-        editor.optimiser.rate = editor.code.error_rate(editor.errors) / parsimony
-    return editor.prune(False)
+cdef int vary(ListEditor editor, const Hypothesis* mate, Objective objective) except -1 nogil:
+    """Turns the loaded list into a child."""
+    cdef int i
+    cdef Schedule schedule = objective.schedule(editor.errors, uniform(&editor.optimiser.rng))
+    cdef int64_t caution = disturb(editor, mate, objective.prices(editor.errors))
+    for i in range(schedule.n_rounds):
+        regrow(editor, Prices(schedule.growth * (1 << 2 * i), caution, objective.allowed))
+    touch_up(editor, Prices(schedule.polish, 1, objective.allowed))
+    return editor.prune(objective.prices(editor.errors), False)
 
 
 cdef Py_ssize_t find_rule(const Hypothesis* h, const uint64_t* rule, Py_ssize_t start) noexcept nogil:

@@ -5,25 +5,25 @@ from libc.string cimport memcmp
 
 from gabil._native.data.bits cimport copy_bits, fill_bits, find_bit, range_mask
 from gabil._native.data.layout cimport count_conditions, next_condition, open_rule
-from gabil._native.match.scoring cimport cover_rule
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport copy_words
-from gabil._native.loop.random_numbers cimport uniform
 from gabil._native.data.table cimport intersect, new_bitmap
+from gabil._native.loop.random_numbers cimport uniform
+from gabil._native.match.scoring cimport cover_rule
 
-# The mean share of its bits that a condition pays while a rule grows.
+# While a rule grows, a condition pays a random share of its bits, with this mean.
 cdef double PRICE = 0.8
-# The share of its bits that a draft must be able to earn for growing to go on.
+# A draft goes on growing while its gains could pay for at least this share of its bits.
 cdef double HOPE = 0.5
 cdef double EPSILON = 1e-6
 
 
 @cython.final
 cdef class RuleOptimiser:
-    def __cinit__(self, Table table not None, DescriptionLength code not None, Deadline deadline not None, Py_ssize_t max_conditions):
+    def __cinit__(self, Table table not None, DescriptionLength code not None, Deadline deadline not None,
+                  Py_ssize_t max_conditions):
         self.table, self.code, self.deadline, self.max_conditions = table, code, deadline, max_conditions
-        self.scan, self.arena, self.caution = ConditionScan(table, code), Arena(), 1
-        self.gains, self.losses = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
+        self.scan, self.arena = ConditionScan(table, code), Arena()
         self.gained, self.lost = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.rule = <uint64_t*>self.arena.take(2 * table.layout.stride * 8)
         self.best = self.rule + table.layout.stride
@@ -31,46 +31,43 @@ cdef class RuleOptimiser:
     def __dealloc__(self):
         release(&self.program)
 
-    cdef double worth(self, int64_t net) noexcept nogil:
-        return self.rate * (min(net, self.needed) - min(0, self.needed))
-
-    cdef double measure(self) except? -1e300 nogil:
+    cdef double measure(self, const Stakes* stakes) except? -1e300 nogil:
         """Matches the draft and returns its merit."""
         cover_rule(self.table, &self.program, self.rule, self.table.everything, self.lost)
-        intersect(self.table, self.gained, self.lost, self.gains)
-        intersect(self.table, self.lost, self.lost, self.losses)
+        intersect(self.table, self.gained, self.lost, stakes.gains)
+        intersect(self.table, self.lost, self.lost, stakes.losses)
         self.gain, self.loss = self.table.weigh(self.gained, self.gained), self.table.weigh(self.lost, self.lost)
         self.scan.work += 2 * self.table.n_words + 300 + self.table.layout.n_words
-        return self.worth(self.gain - self.caution * self.loss) - self.code.rule_bits(self.rule)
+        return worth(stakes, self.gain - stakes.caution * self.loss) - self.code.rule_bits(self.rule)
 
-    cdef void tally(self, const Feature* feature) noexcept nogil:
+    cdef void tally(self, const Stakes* stakes, const Feature* feature) noexcept nogil:
         self.scan.tally(self.gained, feature, 1, &self.rng, self.scan.gains)
-        self.scan.tally(self.lost, feature, self.caution, &self.rng, self.scan.losses)
+        self.scan.tally(self.lost, feature, stakes.caution, &self.rng, self.scan.losses)
 
-    cdef double keep_better(self, double merit) except? -1e300 nogil:
+    cdef double keep_better(self, const Stakes* stakes, double merit) except? -1e300 nogil:
         """Keeps the draft if it beats `best`, whose merit is given, and otherwise goes back to that."""
-        cdef double found = self.measure()
+        cdef double found = self.measure(stakes)
         if found > merit - EPSILON:
             copy_words(self.best, self.rule, self.table.layout.stride)
             return found
         copy_words(self.rule, self.best, self.table.layout.stride)
         return merit
 
-    cdef double grow(self, Py_ssize_t seed) except? -1e300 nogil:
+    cdef double grow(self, const Stakes* stakes, Py_ssize_t seed) except? -1e300 nogil:
         """Drafts a rule for the class of row `seed` by adding conditions that keep the row."""
         cdef Py_ssize_t w, stride = self.table.layout.stride
         cdef const Feature* feature
         cdef double found, price = 2 * PRICE * uniform(&self.rng)
         open_rule(self.table.layout, self.rule, self.table.labels[seed])
         copy_words(self.best, self.rule, stride)
-        cdef double merit = self.measure()
+        cdef double merit = self.measure(stakes)
         cdef int64_t loss = self.loss + 1
         # A specialisation can at best keep every gain and shed every loss.
         while 0 < self.loss < loss and not self.deadline.expired() and (
-            self.worth(self.gain) - HOPE * self.code.rule_bits(self.rule) > max(merit, 0.0)
+            worth(stakes, self.gain) - HOPE * self.code.rule_bits(self.rule) > max(merit, 0.0)
         ):
             loss = self.loss
-            self.tally(NULL)
+            self.tally(stakes, NULL)
             feature = self.scan.specialise(
                 self.rule, self.table.codes + seed * self.table.layout.n_features,
                 count_conditions(self.table.layout, self.rule) < self.max_conditions, price, &self.rng)
@@ -78,73 +75,73 @@ cdef class RuleOptimiser:
                 break
             for w in range(feature.first >> 6, (feature.stop + 63) >> 6):
                 self.rule[w] &= self.scan.proposal[w] | ~range_mask(w, feature.first, feature.stop)
-            found = self.measure()
+            found = self.measure(stakes)
             if found > merit or merit < 0 and self.gain > self.loss:
                 merit = found
                 copy_words(self.best, self.rule, stride)
         copy_words(self.rule, self.best, stride)
-        return self.polish() if merit > -(1 - HOPE) * self.code.rule_bits(self.rule) else merit
+        return self.polish(stakes) if merit > -(1 - HOPE) * self.code.rule_bits(self.rule) else merit
 
-    cdef double refit(self, double merit) except? -1e300 nogil:
+    cdef double refit(self, const Stakes* stakes, double merit) except? -1e300 nogil:
         """Fits each condition anew, or drops it, given the others."""
         cdef Py_ssize_t n
         cdef double dropped, price
         cdef const Feature* feature = next_condition(self.table.layout, self.rule, NULL)
         while feature != NULL:
             fill_bits(self.rule, feature.first, feature.stop, True)
-            dropped, n = self.measure(), count_conditions(self.table.layout, self.rule)
+            dropped, n = self.measure(stakes), count_conditions(self.table.layout, self.rule)
             if dropped > merit - EPSILON:
                 merit = dropped
                 copy_words(self.best, self.rule, self.table.layout.stride)
             price = self.code.choice_bits[n + 1] - self.code.choice_bits[n]
-            self.tally(feature)
-            if self.scan.fit(feature, self.rate, price) > price:
+            self.tally(stakes, feature)
+            if self.scan.fit(feature, stakes.rate, price) > price:
                 copy_bits(self.rule, self.scan.proposal, feature.first, feature.stop)
                 if memcmp(self.rule, self.best, self.table.layout.n_words * 8):
-                    merit = self.keep_better(merit)
+                    merit = self.keep_better(stakes, merit)
             copy_words(self.rule, self.best, self.table.layout.stride)
             feature = next_condition(self.table.layout, self.rule, feature)
         return merit
 
-    cdef double extend(self, double merit) except? -1e300 nogil:
+    cdef double extend(self, const Stakes* stakes, double merit) except? -1e300 nogil:
         """Adds the condition that saves most, if any does."""
         cdef Py_ssize_t f, n = count_conditions(self.table.layout, self.rule)
         cdef const Feature* feature
         cdef const Feature* chosen = NULL
         cdef double saving, to_beat = self.code.choice_bits[n + 1] - self.code.choice_bits[n]
-        self.measure()
-        if n >= self.max_conditions or self.rate * self.caution * self.loss <= to_beat + 1:
+        self.measure(stakes)
+        if n >= self.max_conditions or stakes.rate * stakes.caution * self.loss <= to_beat + 1:
             return merit
-        self.tally(NULL)
+        self.tally(stakes, NULL)
         for f in range(self.table.layout.n_features):
             feature = self.table.layout.features + f
             if find_bit(self.rule, feature.first, feature.stop, False) == feature.stop:
-                saving = self.scan.fit(feature, self.rate, to_beat)
+                saving = self.scan.fit(feature, stakes.rate, to_beat)
                 if saving > to_beat:
                     to_beat, chosen = saving, feature
         if chosen == NULL:
             return merit
         copy_bits(self.rule, self.scan.proposal, chosen.first, chosen.stop)
-        return self.keep_better(merit)
+        return self.keep_better(stakes, merit)
 
-    cdef double polish(self) except? -1e300 nogil:
+    cdef double polish(self, const Stakes* stakes) except? -1e300 nogil:
         """Climbs from the draft until no single condition can be bettered."""
-        cdef double before = -INFINITY, merit = self.measure()
+        cdef double before = -INFINITY, merit = self.measure(stakes)
         copy_words(self.best, self.rule, self.table.layout.stride)
         while merit > before + EPSILON and not self.deadline.expired():
-            before = self.refit(merit)
-            merit = self.extend(before)
+            before = self.refit(stakes, merit)
+            merit = self.extend(stakes, before)
         return merit
 
-    cdef double shorten(self) except? -1e300 nogil:
+    cdef double shorten(self, const Stakes* stakes) except? -1e300 nogil:
         """Drops each condition that does not pay, or that sheds no net loss at all."""
-        cdef double merit = self.measure(), found
+        cdef double merit = self.measure(stakes), found
         cdef int64_t net = self.gain - self.loss
         cdef const Feature* feature = next_condition(self.table.layout, self.rule, NULL)
         while feature != NULL:
             copy_words(self.best, self.rule, self.table.layout.stride)
             fill_bits(self.rule, feature.first, feature.stop, True)
-            found = self.measure()
+            found = self.measure(stakes)
             if found > merit or self.gain - self.loss >= net:
                 merit, net = found, self.gain - self.loss
             else:

@@ -1,21 +1,24 @@
-"""The guided search: a few niches, each holding the best list of rules found for its parsimony.
+"""The guided search: a few niches, each holding the best list of rules found for its objective.
 
-A niche's cost is the bits of the errors plus its parsimony times the bits of the rules. Parsimony 0 instead
-asks for the fewest bits that meet the target consistency. Niche 0 is the answer; the others keep up variety.
+Niche 0 is the answer, and the others keep up variety. In a ladder, every niche is an answer.
 """
 cimport cython
 from cpython.ref cimport PyObject
 from libc.math cimport ceil, round
 from libc.stdint cimport int64_t, uint64_t
 
-from gabil._native.guided.mutations cimport graft, vary
+from gabil._native.classic.repair cimport repair_best
+from gabil._native.data.groups cimport Groups
+from gabil._native.data.population cimport Hypothesis, Population, assign, resize
 from gabil._native.guided.description_length cimport DescriptionLength
 from gabil._native.guided.list_editor cimport ListEditor
-from gabil._native.loop.evolution cimport Evolution
-from gabil._native.match.scoring cimport score_unscored
-from gabil._native.data.population cimport Hypothesis, Population, assign, resize
-from gabil._native.loop.random_numbers cimport below, draw
+from gabil._native.guided.mutations cimport graft, vary
+from gabil._native.guided.objective cimport Objective
 from gabil._native.loop.deadline cimport CONVERGED, EVOLVED, MAX_RULES, REPAIRED, RUNNING, UNATTAINABLE, Reason
+from gabil._native.loop.evolution cimport Evolution
+from gabil._native.loop.language cimport ANY_LABEL
+from gabil._native.loop.random_numbers cimport below, draw
+from gabil._native.match.scoring cimport score_unscored
 
 
 cdef enum:
@@ -26,61 +29,58 @@ cdef enum:
 @cython.final
 cdef class Guided(Evolution):
     cdef DescriptionLength code
-    cdef list editors
-    cdef PyObject** editor_of      # per thread; `editors` owns them
+    # The lists own the objects. The arrays reach them without the GIL.
+    cdef list editors, objectives
+    cdef PyObject** editor_of      # per thread
+    cdef PyObject** objective_of   # per niche
+    cdef Objective objective       # that of the answer
     cdef Population spare
-    cdef double* parsimonies
-    cdef int64_t allowed           # the errors that the target consistency leaves room for
-    cdef bint has_floor, lowered, even
-    cdef bint surging              # the last generation gained so much that the budget must wait
-    cdef Py_ssize_t n_seeded, last_progress, patience
-    cdef readonly int64_t spent
-    cdef int64_t budget
-    cdef uint64_t rngs[N_CHILDREN]
+    cdef bint is_ladder
+    cdef bint is_surging           # the last generation cut the answer's cost by over 2%
+    cdef Py_ssize_t last_progress, patience
+    cdef int64_t spent, budget
+    cdef uint64_t seeds[N_CHILDREN]
     cdef Py_ssize_t niches[N_CHILDREN]
 
-    def __init__(self, table, population, settings, seed, deadline, Py_ssize_t n_seeded, parsimonies, double unit,
-                 bint even, double effort):
-        """Members from `n_seeded` on start without rules. `unit` is the weight of one row.
-
-        With `even`, every niche is an answer: all breed alike and take any child. `effort` scales the search.
-        """
-        Evolution.__init__(self, table, population, settings, seed, deadline)
-        if len(parsimonies) != self.population.size:
-            raise ValueError("expected one parsimony per member")
-        self.code = DescriptionLength(self.table, unit, self.language.rule_label < 0)
+    def __init__(self, task, run, objectives, settings):
+        """Members that are not seeded start without rules."""
+        Evolution.__init__(self, task, run)
+        self.objectives = [<Objective?>objective for objective in objectives if objective is not None]
+        if len(self.objectives) != self.population.size:
+            raise ValueError("expected one objective per member")
+        self.objective = self.objectives[0]
+        self.code = self.objective.code
+        if self.code.layout is not self.table.layout:
+            raise ValueError("the objectives were made for another table")
         self.editors = [ListEditor(self.table, self.code, self.deadline, self.language) for _ in range(self.n_threads)]
-        self.editor_of = <PyObject**>self.arena.take(self.n_threads * sizeof(void*))
-        for thread, editor in enumerate(self.editors):
-            self.editor_of[thread] = <PyObject*>editor
-        self.parsimonies = <double*>self.arena.take(self.population.size * sizeof(double))
-        for niche, parsimony in enumerate(parsimonies):
-            self.parsimonies[niche] = parsimony
-        self.has_floor = self.parsimonies[0] == 0 and not even
-        self.allowed = self.table.total - <int64_t>ceil(settings.consistency * self.table.total * (1 - 1e-14))
-        self.n_seeded, self.even = max(n_seeded, 0), even
+        self.editor_of, self.objective_of = self.addresses(self.editors), self.addresses(self.objectives)
+        self.is_ladder = settings.is_ladder
         self.offspring = Population(self.table.layout, self.table.n_classes, N_CHILDREN)
         self.spare = Population(self.table.layout, self.table.n_classes, 2)
-        self.patience = <Py_ssize_t>ceil(PATIENCE * effort)
+        self.patience = <Py_ssize_t>ceil(PATIENCE * settings.effort)
         # Work is counted in steps, not in time, so that a seed fixes the result.
         cells = self.table.n_rows * self.table.layout.n_features
-        self.budget = <int64_t>(effort * (1.6e7 + 1.6e5 * cells**0.5))
+        self.budget = <int64_t>(settings.effort * (1.6e7 + 1.6e5 * cells**0.5))
+
+    cdef PyObject** addresses(self, list objects) except NULL:
+        cdef PyObject** addresses = <PyObject**>self.arena.take(len(objects) * sizeof(void*))
+        for index, thing in enumerate(objects):
+            addresses[index] = <PyObject*>thing
+        return addresses
 
     cdef double cost_in(self, Py_ssize_t niche, const Hypothesis* h) noexcept nogil:
-        """In whole 1/256ths of a bit."""
-        cdef int64_t errors = self.table.total - h.correct
-        if self.fitness is not None:
-            return h.cost
-        if self.parsimonies[niche] > 0:
-            return round(256 * (self.code.error_bits(errors) + self.parsimonies[niche] * h.bits))
-        return (errors - self.allowed) * 2.0**40 if errors > self.allowed else round(256 * h.bits)
+        return (<Objective>self.objective_of[niche]).cost(h)
 
     cdef bint beats(self, Py_ssize_t niche, const Hypothesis* a, const Hypothesis* b) noexcept nogil:
+        """Ties go to the shorter rules, and then to the fewer errors."""
         cdef double lead = self.cost_in(niche, b) - self.cost_in(niche, a)
         if lead != 0:
             return lead > 0
         lead = round(256 * b.bits) - round(256 * a.bits)
         return lead > 0 or (lead == 0 and a.correct > b.correct)
+
+    cdef Py_ssize_t n_answers(self) noexcept nogil:
+        return self.population.size if self.is_ladder else 1
 
     cdef int rescore(self, Hypothesis* h) except -1 nogil:
         h.bits = self.code.model_bits(h)
@@ -93,14 +93,12 @@ cdef class Guided(Evolution):
             if i >= self.n_seeded:
                 resize(members + i, 0)
                 members[i].default_label = self.language.default_label
-                if members[i].default_label < 0:
+                if members[i].default_label == ANY_LABEL:
                     members[i].default_label = self.starting_default(i)
             self.rescore(members + i)
         if self.fitness is not None:
             self.judge(self.population)
         for i in range(self.population.size):
-            if self.parsimonies[i] == 0 and self.table.total - self.ceiling() > self.allowed:
-                self.allowed, self.lowered = self.table.total - self.ceiling(), True
             self.admit(0, members + i)
         return 0
 
@@ -122,18 +120,16 @@ cdef class Guided(Evolution):
         assign(child, self.population.members + niche)
         if self.deadline.expired():
             return 0
-        editor.optimiser.rng = self.rngs[task]
-        editor.allowed = self.allowed if self.parsimonies[niche] == 0 else 0
-        editor.load(child)
+        editor.load(child, self.seeds[task])
         vary(editor, self.population.members + below(&editor.optimiser.rng, self.population.size),
-             self.parsimonies[niche])
+             <Objective>self.objective_of[niche])
         child.bits = self.code.model_bits(child)
         return 0
 
     cdef int admit(self, Py_ssize_t niche, const Hypothesis* h) except -1 nogil:
         if self.beats(niche, h, self.population.members + niche):
             assign(self.population.members + niche, h)
-            if niche == 0 or self.even:
+            if niche < self.n_answers():
                 self.last_progress = self.generation
         return 0
 
@@ -156,7 +152,9 @@ cdef class Guided(Evolution):
             return 0
         assign(parent, member)
         self.admit(niche, improved[0])
-        for i in range(1, n if self.fitness is None else 1):
+        if self.fitness is not None:
+            return 0
+        for i in range(1, n):
             if not self.deadline.expired():
                 assign(trial, member)
                 graft(trial, parent, improved[i], self.language.max_rules)
@@ -167,11 +165,11 @@ cdef class Guided(Evolution):
     cdef int breed(self) except -1 nogil:
         cdef Py_ssize_t i, niche, n_niches = self.population.size, n = self.offspring.size
         # Variety pays on small tables, and on large ones the answer needs the children.
-        cdef Py_ssize_t n_others = n if self.even else 4 if self.table.n_rows > 8192 else 12
+        cdef Py_ssize_t n_others = 4 if self.table.n_rows > 8192 else 12
         for i in range(n):
-            self.rngs[i] = draw(&self.rng)
+            self.seeds[i] = draw(&self.rng)
             self.niches[i] = 0
-            if self.even:
+            if self.is_ladder:
                 self.niches[i] = n_niches - 1 - (self.generation * n + i) % n_niches
             elif i < n_others and n_niches > 1:
                 self.niches[i] = 1 + (self.generation * n_others + i) % (n_niches - 1)
@@ -181,19 +179,19 @@ cdef class Guided(Evolution):
             self.judge(self.offspring)
         for niche in range(n_niches):
             self.merge_siblings(niche)
-        for niche in range(n_niches if self.even else 1):
+        for niche in range(self.n_answers()):
             for i in range(n_niches):
                 self.admit(niche, self.population.members + i)
             for i in range(n):
                 self.admit(niche, self.offspring.members + i)
-        self.surging = self.fitness is None and self.cost_in(0, self.population.members) < 0.98 * before
+        self.is_surging = self.fitness is None and self.cost_in(0, self.population.members) < 0.98 * before
         self.spent = 0
         for i in range(self.n_threads):
             self.spent += (<ListEditor>self.editor_of[i]).optimiser.scan.work
         return 0
 
     cdef bint short_of_floor(self) noexcept nogil:
-        return self.has_floor and self.table.total - self.population.members.correct > self.allowed
+        return self.objective.has_floor and self.table.total - self.population.members.correct > self.objective.allowed
 
     cdef Reason verdict(self) noexcept nogil:
         cdef Py_ssize_t idle = self.generation - self.last_progress
@@ -201,15 +199,14 @@ cdef class Guided(Evolution):
             return CONVERGED if idle >= PATIENCE else RUNNING
         if idle >= self.patience * (1 if self.population.members.n_rules else 3):
             return CONVERGED
-        return CONVERGED if self.spent >= self.budget and not self.surging else RUNNING
+        return CONVERGED if self.spent >= self.budget and not self.is_surging else RUNNING
 
     cdef int tidy(self, ListEditor editor, Py_ssize_t niche) except -1 nogil:
         """Removes every dead rule and needless condition, and nothing that the consistency depends on."""
         cdef Hypothesis* h = self.spare.members
         assign(h, self.population.members + niche)
-        editor.load(h)
-        editor.allowed, editor.optimiser.rate = self.allowed if self.parsimonies[niche] == 0 else 0, 1e6
-        while editor.prune(True):
+        editor.load(h, 0)
+        while editor.prune((<Objective>self.objective_of[niche]).tidying_prices(), True):
             pass
         h.bits = self.code.model_bits(h)
         if self.fitness is not None:
@@ -220,18 +217,18 @@ cdef class Guided(Evolution):
 
     cdef int finish(self) except -1 nogil:
         cdef Py_ssize_t niche
-        if self.reason == CONVERGED and self.has_floor:
+        if self.reason == CONVERGED and self.objective.has_floor:
             self.reason = EVOLVED
             if self.short_of_floor():
-                self.mend(self.table.total - self.allowed, self.table.total)
-            if self.lowered and self.reason in (EVOLVED, REPAIRED):
+                with gil:
+                    repair_best(self, Groups(self.table), self.table.total - self.objective.allowed, self.table.total)
+            if self.objective.lowered and self.reason in (EVOLVED, REPAIRED):
                 self.reason = UNATTAINABLE
-        for niche in range(self.population.size if self.even else 1):
+        for niche in range(self.n_answers()):
             self.tidy(<ListEditor>self.editor_of[0], niche)
         if self.reason == CONVERGED and self.population.members.n_rules >= self.language.max_rules:
             self.reason = MAX_RULES
         return 0
 
     def rank(self):
-        """Orders the outcomes of restarts, lowest first."""
         return self.cost_in(0, self.population.members), round(256 * self.population.members.bits)

@@ -10,9 +10,10 @@ cdef enum Reason:
 @cython.final
 cdef class Deadline:
     cdef double end, next_poll
-    cdef unsigned long owner
+    cdef unsigned long owner  # the thread that made it, which alone looks for signals
     cdef Reason reason
+    cdef Deadline whole       # the deadline that this one is a part of, or None
+    cdef readonly object error
 
     cdef bint expired(self) noexcept nogil
     cdef void poll_signals(self) noexcept nogil
-    cdef readonly object error

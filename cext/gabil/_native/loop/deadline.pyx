@@ -1,4 +1,4 @@
-"""What ends a call early: its time limit and Ctrl-C."""
+"""What ends a call early: its time limit, Ctrl-C, and an error in any of its searches."""
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
@@ -38,14 +38,26 @@ cdef class Deadline:
     def __setstate__(self, wall_clock_deadline):
         self.end = now() + wall_clock_deadline - time.time()
 
-    def remaining(self):
-        return self.end - now()
+    def part(self, double share):
+        """A deadline after this share of the time that is left. Interrupting either interrupts both."""
+        cdef Deadline part = Deadline((self.end - now()) * share)
+        part.whole, part.owner = self, self.owner
+        return part
+
+    def has_expired(self):
+        return self.expired()
 
     def interrupt(self, error):
-        """Stops every search under this deadline; `error` is kept for the caller to raise."""
-        self.reason, self.error = INTERRUPTED, error
+        """Stops every search under this deadline. The first `error` is kept for the caller to raise."""
+        if self.whole is not None:
+            self.whole.interrupt(error)
+        if self.error is None:
+            self.error = error
+        self.reason = INTERRUPTED
 
     cdef bint expired(self) noexcept nogil:
+        if self.whole is not None and self.whole.expired():
+            self.reason = self.whole.reason
         if self.reason != RUNNING:
             return True
         cdef double moment = now()

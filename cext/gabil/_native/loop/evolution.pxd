@@ -1,22 +1,22 @@
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
-from gabil._native.loop.thread_pool cimport ThreadPool
-from gabil._native.data.groups cimport Groups
 from gabil._native.data.memory cimport Arena, Buffer
-from gabil._native.data.population cimport Hypothesis, Population
+from gabil._native.data.population cimport Population
 from gabil._native.data.table cimport Table
-from gabil._native.classic.variation cimport Language
-from gabil._native.loop.deadline cimport Reason, Deadline
+from gabil._native.loop.deadline cimport Deadline, Reason
+from gabil._native.loop.language cimport Language
+from gabil._native.loop.thread_pool cimport ThreadPool
 
 
 cdef class Evolution(ThreadPool):
     cdef Table table
+    cdef Py_ssize_t n_rows
     cdef readonly Population population  # member 0 is the best hypothesis seen
     cdef readonly Py_ssize_t generation
+    cdef Py_ssize_t n_seeded             # the members from here on are for the search to make up
     cdef Population offspring
     cdef Language language
     cdef Deadline deadline
-    cdef Groups groups
     cdef Arena arena
     cdef uint64_t rng
     cdef Py_ssize_t max_generations
@@ -33,5 +33,3 @@ cdef class Evolution(ThreadPool):
     cdef int record(self) except -1 nogil
     cdef int report(self) except -1 nogil
     cdef int judge(self, Population population) except -1 nogil
-    cdef int64_t ceiling(self) except -1 nogil
-    cdef int mend(self, int64_t least, int64_t most) except -1 nogil

@@ -1,13 +1,15 @@
-"""The generation loop that the classic and the guided search share.
+"""The generation loop that every search shares.
 
 A search is handed the population that the last one left. That is batch-incremental learning: when the best
 hypothesis still meets its target on the grown table, the loop ends before its first generation.
 """
-from gabil._native.match.scoring cimport check_match
+from libc.stdint cimport int64_t
+
 from gabil._native.data.memory cimport release, reserve
-from gabil._native.data.population cimport total_conditions
-from gabil._native.classic.repair cimport Repair
+from gabil._native.data.population cimport Hypothesis, total_conditions
 from gabil._native.loop.deadline cimport CALLBACK, MAX_GENERATIONS, RUNNING
+from gabil._native.loop.language cimport ANY_LABEL
+from gabil._native.match.scoring cimport check_match
 
 import numpy as np
 
@@ -22,29 +24,44 @@ cdef struct Record:
     int64_t n_rules, n_conditions
 
 
+cdef Py_ssize_t read_label(label, Py_ssize_t n_classes) except -2:
+    if label is None:
+        return ANY_LABEL
+    if not 0 <= label < n_classes:
+        raise ValueError("a label is outside the classes")
+    return label
+
+
+cdef Language read_language(language, Py_ssize_t n_classes) except *:
+    return Language(
+        max_rules=language.max_rules,
+        max_conditions=language.max_conditions,
+        n_classes=n_classes,
+        default_label=read_label(language.default_label, n_classes),
+        rule_label=read_label(language.rule_label, n_classes),
+    )
+
+
 cdef class Evolution(ThreadPool):
-    def __init__(self, Table table not None, Population population not None, settings, uint64_t seed,
-                 Deadline deadline not None):
-        """Takes over `population`, which it changes in place."""
-        check_match(table, population)
-        if not table.n_rows or not population.size:
-            raise ValueError("a search needs examples and hypotheses")
-        self.table, self.population, self.rng, self.deadline = table, population, seed, deadline
-        self.language = Language(
-            settings.max_rules, settings.max_conditions, table.n_classes, settings.default_label,
-            settings.rule_label,
-        )
-        if max(self.language.default_label, self.language.rule_label) >= table.n_classes:
-            raise ValueError("a label is outside the classes")
-        self.max_generations = settings.max_generations
+    def __init__(self, task, run):
+        """`task` says what to search, and `run` how this one search of it is made (see `_search/task.py`)."""
+        self.table, self.population, self.n_seeded = task.table, task.population.copy(), max(task.n_seeded, 0)
+        self.rng, self.deadline, self.callback = run.seed, run.deadline, run.callback
+        if self.table is None or self.deadline is None or not self.table.n_rows or not self.population.size:
+            raise ValueError("a search needs examples, hypotheses and a deadline")
+        check_match(self.table, self.population)
+        self.max_generations, self.fitness = task.max_generations, task.fitness
+        self.language = read_language(task.language, self.table.n_classes)
         self.arena = Arena()
         # On small tables a generation is over before a second thread could help.
-        n_threads = max(1, min(settings.n_threads, 16)) if table.n_rows * table.layout.n_genes > 200_000 else 1
+        is_large = self.table.n_rows * self.table.layout.n_genes > 200_000
+        n_threads = max(1, min(run.n_threads, 16)) if is_large else 1
         self.programs = <Buffer*>self.arena.take(n_threads * sizeof(Buffer))
         self.n_threads = n_threads
         cdef Py_ssize_t i
-        for i in range(population.size):
-            population.members[i].correct = -1
+        for i in range(self.population.size):
+            self.population.members[i].correct = -1
+        self.n_rows = self.table.n_rows
 
     def __dealloc__(self):
         cdef Py_ssize_t thread
@@ -52,21 +69,23 @@ cdef class Evolution(ThreadPool):
         for thread in range(self.n_threads):
             release(self.programs + thread)
 
-    def run(self, fitness=None, callback=None):
-        """Searches, and returns why it stopped.
-
-        `fitness(population)` gives a number per member, higher being better, in place of the built-in one.
-        `callback(search)` runs after each generation and ends the search by returning true.
-        """
-        if self.table is None or self.reason != RUNNING:
+    def run(self):
+        """Searches, and returns why it stopped. No thread of the search outlives the call."""
+        if self.table is None or self.reason != RUNNING or self.helpers is not None:
             raise RuntimeError("a search runs once")
-        self.fitness, self.callback = fitness, callback
+        # The scratch space of a search is sized for the table as it was when the search was made.
+        if self.table.n_rows != self.n_rows:
+            raise RuntimeError("the examples have changed since the search was made")
+        self.table.begin_reading()
         try:
-            self.hire()
+            self.start_threads()
             with nogil:
                 self.evolve()
         finally:
-            self.dismiss()
+            try:
+                self.join_threads()
+            finally:
+                self.table.end_reading()
         return STOP_REASONS[<int>self.reason]
 
     def history(self, Py_ssize_t start=0):
@@ -75,6 +94,10 @@ cdef class Evolution(ThreadPool):
             raise IndexError(f"generation {start} has not ended")
         records = (<char*>self.records.data)[start * sizeof(Record):(self.generation + 1) * sizeof(Record)]
         return np.frombuffer(records, HISTORY)
+
+    def rank(self):
+        """A tuple that orders the outcomes of restarts, lowest first."""
+        raise NotImplementedError
 
     cdef int evolve(self) except -1 nogil:
         self.start()
@@ -122,7 +145,7 @@ cdef class Evolution(ThreadPool):
     cdef int report(self) except -1 nogil:
         with gil:
             try:
-                if self.callback(self) and self.reason == RUNNING:
+                if self.callback(self.history(self.generation)[0]) and self.reason == RUNNING:
                     self.reason = CALLBACK
             except KeyboardInterrupt as error:
                 self.deadline.interrupt(error)
@@ -138,18 +161,4 @@ cdef class Evolution(ThreadPool):
                 self.deadline.interrupt(error)
                 for index in range(population.size):
                     population.member(index).cost = 1e300
-        return 0
-
-    cdef int64_t ceiling(self) except -1 nogil:
-        if self.groups is None:
-            with gil:
-                self.groups = Groups(self.table)
-        return self.groups.ceiling
-
-    cdef int mend(self, int64_t least, int64_t most) except -1 nogil:
-        """Repairs the best hypothesis towards `least` to `most` of rightly predicted weight."""
-        self.ceiling()
-        with gil:
-            repair = Repair(self.table, self.groups, self.deadline)
-            self.reason = (<Repair>repair).run(self.population.members, self.language, least, most, &self.rng)
         return 0

@@ -1,7 +1,8 @@
 cdef class ThreadPool:
     cdef Py_ssize_t n_threads
     # Tickets only grow: [first, limit) are the tasks in hand.
-    cdef long first, limit, claimed, done, dismissed
+    cdef long first, limit, claimed, done
+    cdef long n_serving, stopping
     cdef list helpers
     cdef object failure
     cdef bint failed
@@ -10,5 +11,5 @@ cdef class ThreadPool:
     cdef int share(self, Py_ssize_t n_tasks) except -1 nogil
     cdef int drain(self, Py_ssize_t thread) except -1 nogil
     cdef int reraise(self) except -1 nogil
-    cdef int hire(self) except -1
-    cdef int dismiss(self) except -1
+    cdef int start_threads(self) except -1
+    cdef int join_threads(self) except -1

@@ -57,25 +57,34 @@ cdef class ThreadPool:
 
     def serve(self, Py_ssize_t thread):
         cdef long n_pauses = 0
+        add_ticket(&self.n_serving, 1)
         try:
             with nogil:
-                while not load_ticket(&self.dismissed):
+                while not load_ticket(&self.stopping):
                     n_pauses = 0 if self.drain(thread) else n_pauses + 1
                     pause(n_pauses)
         except BaseException as error:
             self.failure, self.failed = error, True
             add_ticket(&self.done, 1)
+        finally:
+            add_ticket(&self.n_serving, -1)
 
-    cdef int hire(self) except -1:
+    cdef int start_threads(self) except -1:
         self.helpers = []
         for thread in range(1, self.n_threads):
-            helper = threading.Thread(target=self.serve, args=(thread,), daemon=True)
-            helper.start()
-            self.helpers.append(helper)
+            self.helpers.append(threading.Thread(target=self.serve, args=(thread,), daemon=True))
+            self.helpers[thread - 1].start()
         return 0
 
-    cdef int dismiss(self) except -1:
-        add_ticket(&self.dismissed, 1)
-        for helper in self.helpers:
-            helper.join()
+    cdef int join_threads(self) except -1:
+        """Returns when no helper is in a task. The wait is native, so that Ctrl-C cannot cut it short."""
+        cdef long n_pauses = 0
+        add_ticket(&self.stopping, 1)
+        with nogil:
+            while load_ticket(&self.n_serving):
+                pause(n_pauses)
+                n_pauses += 1
+        for helper in self.helpers or ():
+            if helper.is_alive():
+                helper.join()
         return 0

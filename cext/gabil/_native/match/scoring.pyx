@@ -208,10 +208,12 @@ def confusion(Table table not None, Population population not None, const unsign
     if mask is not None:
         rows = &mask[0]
     cdef Buffer program = Buffer(NULL, NULL, 0)
+    table.begin_reading()
     try:
         with nogil:
             count_confusion(table, &program, population.members, population.size, rows, &out[0, 0, 0])
     finally:
+        table.end_reading()
         release(&program)
     return counts
 
@@ -223,10 +225,12 @@ def scores(Table table not None, Population population not None):
     cdef Py_ssize_t i
     for i in range(population.size):
         population.members[i].correct = -1 if table.n_rows else 0
+    table.begin_reading()
     try:
         with nogil:
             score_unscored(table, &program, population.members, population.size)
     finally:
+        table.end_reading()
         release(&program)
     return [population.members[i].correct for i in range(population.size)]
 
@@ -249,10 +253,12 @@ def covers(Table table not None, Population population not None):
     bitmaps = np.empty((population.size, (table.n_rows + 7) // 8), np.uint8)
     cdef unsigned char[:, ::1] out = bitmaps
     cdef Buffer program = Buffer(NULL, NULL, 0)
+    table.begin_reading()
     try:
         with nogil:
             mark_covered(table, &program, population.members, population.size, &out[0, 0])
     finally:
+        table.end_reading()
         release(&program)
     return bitmaps
 
@@ -267,11 +273,14 @@ def deciding_rules(Table table not None, Population population not None, Py_ssiz
     cdef Buffer bitmaps = Buffer(NULL, NULL, 0)
     cdef Py_ssize_t r, w
     cdef uint64_t left
-    reserve(&bitmaps, 2 * table.n_words * 8)
-    cdef uint64_t* undecided = <uint64_t*>bitmaps.data
-    cdef uint64_t* rows = undecided + table.n_words
+    cdef uint64_t* undecided
+    cdef uint64_t* rows
+    table.begin_reading()
     try:
         with nogil:
+            reserve(&bitmaps, 2 * table.n_words * 8)
+            undecided = <uint64_t*>bitmaps.data
+            rows = undecided + table.n_words
             copy_words(undecided, table.everything, table.n_words)
             for r in range(h.n_rules):
                 cover_rule(table, &program, rule_at(h, r), undecided, rows)
@@ -282,6 +291,7 @@ def deciding_rules(Table table not None, Population population not None, Py_ssiz
                         out[w * 64 + lowest_bit(left)] = r
                         left &= left - 1
     finally:
+        table.end_reading()
         release(&program)
         release(&bitmaps)
     return deciding

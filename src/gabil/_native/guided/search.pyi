@@ -1,23 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gabil._native.data.population import Population
-from gabil._native.data.table import Table
-from gabil._native.loop.deadline import Deadline
+from gabil._native.guided.objective import Objective
 from gabil._native.loop.evolution import Evolution
 
 class Guided(Evolution):
-    def __init__(
-        self,
-        table: Table,
-        population: Population,
-        settings: Any,
-        seed: int,
-        deadline: Deadline,
-        n_seeded: int,
-        parsimonies: Sequence[float],
-        unit: float,
-        even: bool,
-        effort: float,
-    ) -> None: ...
-    def rank(self) -> tuple[float, ...]: ...
+    def __init__(self, task: Any, run: Any, objectives: Sequence[Objective], settings: Any) -> None: ...

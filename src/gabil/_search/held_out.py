@@ -1,8 +1,8 @@
 """AGABIL's first pass: hypotheses of several consistencies, judged on rows that they have not seen."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from gabil._input.values import Value
 from gabil._native.data.population import Population
 from gabil._native.match.scoring import disagreement, scores
 from gabil._packing.examples import Examples
+from gabil._search.checkpoint import Checkpoint, checkpoints_state, restore_checkpoints
+from gabil._search.goals import Floor, Parsimony
 from gabil._search.options import Options
-from gabil._search.searcher import Searcher
 
-# From the smallest models to the consistent one. 1 is plain description length, GABIL's own choice.
-PARSIMONIES = (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3, 0.0)
-PLAIN = PARSIMONIES.index(1)
+# From the smallest models to the consistent one. Parsimony 1 is plain description length, GABIL's own choice.
+LADDER = (*map(Parsimony, (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3)), Floor(1.0))
+PLAIN = LADDER.index(Parsimony(1.0))
 CLEAN, MARGIN = 0.98, 2.5
 
 
@@ -32,10 +33,18 @@ def assign_folds(start: int, n_rows: int, n_folds: int, salt: int) -> np.ndarray
     return np.where(rows > 0, ((rows + mixed) % np.uint64(n_folds)).astype(np.int64), -1)
 
 
+@dataclass
 class Fold:
-    def __init__(self, examples: Examples) -> None:
-        self.examples = examples  # the training part, and then the held-out one
-        self.searchers: dict[str, Searcher] = {}  # by concept
+    examples: Examples  # the training part, and then the held-out one
+    checkpoints: dict[str, Checkpoint] = field(default_factory=dict)  # by concept
+
+    def state(self) -> dict[str, Any]:
+        return {"examples": self.examples.state(), "checkpoints": checkpoints_state(self.checkpoints, self.examples)}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "Fold":
+        examples = Examples.restore(state["examples"])
+        return cls(examples, restore_checkpoints(state["checkpoints"], examples))
 
     def add(self, batch: Batch, held_out: np.ndarray, classes: list[Value], options: Options, spread: Callable) -> None:
         if len(batch) == 1:
@@ -47,12 +56,12 @@ class Fold:
 
     def rungs(self, concept: str) -> Population:
         """The four bands of a classic search, or the whole ladder of a guided one."""
-        outcome = self.searchers[concept].outcome
-        assert outcome is not None
-        if outcome.bands is None:
-            return outcome.population
-        rungs = outcome.bands.take([0, 1, 2, 2])
-        rungs.put(3, outcome.population.take([0]))
+        checkpoint = self.checkpoints[concept]
+        population = checkpoint.population.under(self.examples)
+        if checkpoint.bands is None:
+            return population
+        rungs = checkpoint.bands.under(self.examples).take([0, 1, 2, 2])
+        rungs.put(3, population.take([0]))
         return rungs
 
 
@@ -67,17 +76,11 @@ class Entry(NamedTuple):
     held_out_accuracy: float
 
 
-@dataclass
-class Comparison:
-    entries: list[Entry]
-    # Per concept and fold.
-    populations: dict[str, list[Population]]
-
-
-def compare(folds: Sequence[Fold], concepts: Sequence[str], classic: bool) -> Comparison:
-    comparison = Comparison([], {concept: [fold.rungs(concept) for fold in folds] for concept in concepts})
+def compare(folds: Sequence[Fold], concepts: Sequence[str], classic: bool) -> list[Entry]:
+    entries = []
     held_out = sum(fold.examples.parts[1].table.total / fold.examples.parts[1].unit for fold in folds)
-    for concept, populations in comparison.populations.items():
+    for concept in concepts:
+        populations = [fold.rungs(concept) for fold in folds]
         figures: list[list[tuple[float, ...]]] = [[] for _ in range(len(populations[0]))]
         for fold, population in zip(folds, populations, strict=True):
             train, test = fold.examples.parts
@@ -91,8 +94,8 @@ def compare(folds: Sequence[Fold], concepts: Sequence[str], classic: bool) -> Co
                 rules, conditions, consistency, right = np.sum(per_fold, axis=0).tolist()
                 accuracy = right / held_out if held_out else np.nan
                 n = len(folds)
-                comparison.entries.append(Entry(concept, rung, rules / n, conditions / n, consistency / n, accuracy))
-    return comparison
+                entries.append(Entry(concept, rung, rules / n, conditions / n, consistency / n, accuracy))
+    return entries
 
 
 def _best(entries: Sequence[Entry], indices: Sequence[int]) -> int:
@@ -100,24 +103,23 @@ def _best(entries: Sequence[Entry], indices: Sequence[int]) -> int:
 
     def merit(index: int) -> tuple[float, float]:
         accuracy = entries[index].held_out_accuracy
-        return round(accuracy, 12) if accuracy == accuracy else 0, entries[index].consistency
+        return 0 if np.isnan(accuracy) else round(accuracy, 12), entries[index].consistency
 
     return max(indices, key=merit)
 
 
-def choose(comparison: Comparison, folds: Sequence[Fold], classic: bool) -> int:
+def choose(entries: Sequence[Entry], folds: Sequence[Fold], classic: bool) -> int:
     """The entry that predicts the held-out rows best.
 
     A guided first pass has many entries, and on noisy data one of them leads by luck. So unless the entry with
     the shortest description is `CLEAN`, another must lead it by `MARGIN` standard errors of the sign test.
     """
-    entries = comparison.entries
     if classic or entries[PLAIN].consistency >= CLEAN:
         return _best(entries, range(len(entries)))
     leads = np.zeros((len(entries), 2))
-    for number, fold in enumerate(folds):
+    for fold in folds:
         test = fold.examples.parts[1]
-        ladders = [populations[number] for populations in comparison.populations.values()]
+        ladders = [fold.rungs(concept) for concept in dict.fromkeys(entry.concept for entry in entries)]
         plain = ladders[0].take([PLAIN])
         leads += np.concatenate([disagreement(test.table, ladder, plain) for ladder in ladders]) / test.unit
     wins, losses = leads.T

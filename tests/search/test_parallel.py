@@ -33,6 +33,7 @@ def test_forked_children_give_what_the_parent_gives():
         assert pool.map_async(learn, range(4)).get(120) == alone
 
 
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("n_init", [1, 2])
 def test_ctrl_c_leaves_the_best_model_so_far(learner, n_init):
     X, y = noise_table(60_000, 30)

@@ -1,0 +1,75 @@
+"""Turns genes back into rules, and carries them from one schema to the next."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gabil._input.values import Value
+from gabil._native.data.population import Population
+from gabil._native.match.scoring import deciding_rules
+from gabil._packing.examples import Examples
+from gabil._packing.features import restore_feature
+from gabil._packing.schema import Schema
+from gabil._rules.counts import count_rows
+from gabil._rules.ruleset import RuleSet
+
+
+class StoredPopulation(NamedTuple):
+    """A population with the schema and the classes that give its genes and labels their meaning."""
+
+    population: Population
+    schema: Schema
+    classes: list[Value]
+
+    def under(self, examples: Examples) -> Population:
+        """The same rules, packed for the examples as they are now."""
+        if examples.schema is self.schema:
+            return self.population
+        moved = Population(examples.schema.layout, len(examples.classes), len(self.population))
+        codes = [examples.classes.index(label) for label in self.classes]
+        for index in range(len(moved)):
+            rules, labels, default = self.schema.rules(self.population, index)
+            moved.set(index, examples.schema.genes(rules), [codes[label] for label in labels], codes[default])
+        return moved
+
+    def state(self, examples: Examples) -> dict[str, Any]:
+        """Plain data for a pickle. It leaves out the features if they are those of the examples."""
+        features = None if self.schema is examples.schema else [feature.state() for feature in self.schema.features]
+        members = [self.population.get(index) for index in range(len(self.population))]
+        return {"features": features, "classes": self.classes, "members": members}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any], examples: Examples) -> "StoredPopulation":
+        features = state["features"]
+        schema = examples.schema if features is None else Schema([restore_feature(feature) for feature in features])
+        population = Population(schema.layout, len(state["classes"]), len(state["members"]))
+        for index, (allowed, labels, default) in enumerate(state["members"]):
+            population.set(index, allowed, labels, default)
+        return cls(population, schema, state["classes"])
+
+
+def store(population: Population, examples: Examples) -> StoredPopulation:
+    return StoredPopulation(population, examples.schema, examples.classes)
+
+
+def rule_set(examples: Examples, population: Population, index: int, classes: Sequence[Value]) -> RuleSet:
+    """One member with its counts on the training part. `classes` may hold labels that have no rows."""
+    rules, codes, default = examples.schema.rules(population, index)
+    part, labels = examples.parts[0], [examples.classes[code] for code in (*codes, default)]
+    shape = (len(labels), len(examples.classes))
+    counts = count_rows(deciding_rules(part.table, population, index), part.table.get_labels(), part.repeats(), shape)
+    # Blind variation leaves rules that match nothing and copies of rules. Neither can ever decide a row.
+    first = {rules[i]: i for i in reversed(range(len(rules))) if not rules[i].is_empty}
+    if len(first) < len(rules):
+        kept = sorted(first.values())
+        rules, labels, counts = [rules[i] for i in kept], [labels[i] for i in (*kept, -1)], counts[[*kept, -1]]
+    weights = examples.class_weights
+    if len(classes) > len(examples.classes):
+        present = np.isin(np.array(classes, object), np.array(examples.classes, object))
+        counts, narrow = np.zeros((len(labels), len(classes))), counts
+        counts[:, present] = narrow
+        if weights is not None:
+            weights = np.ones(len(classes))
+            weights[present] = examples.class_weights
+    return RuleSet._of(rules, labels, classes, examples.schema.names, counts, weights)

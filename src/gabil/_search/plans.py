@@ -1,0 +1,60 @@
+"""The plans of the classic and the guided search."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gabil._native.classic.search import Classic
+from gabil._native.data.population import Population
+from gabil._native.guided.description_length import DescriptionLength
+from gabil._native.guided.objective import Objective, UserFitness
+from gabil._native.guided.search import Guided
+from gabil._search.goals import Niche
+from gabil._search.task import Outcome, Run, Task
+
+
+class ClassicSettings(NamedTuple):
+    consistency: float
+    crossover_rate: float
+    mutation_rate: float
+    add_alternative: float
+    drop_condition: float
+    bands: Population | None
+
+
+class GuidedSettings(NamedTuple):
+    niches: tuple[Niche, ...]
+    unit: float  # the table's weight of a row that counts once
+    is_ladder: bool
+    effort: float
+
+
+@dataclass(slots=True)
+class ClassicPlan:
+    task: Task
+    settings: ClassicSettings
+    is_brief: bool
+
+    def run(self, run: Run) -> Outcome:
+        search = Classic(self.task, run, self.settings)
+        reason = search.run()
+        return Outcome(search.population, reason, search.history(), search.rank(), search.bands)
+
+
+@dataclass(slots=True)
+class GuidedPlan:
+    task: Task
+    settings: GuidedSettings
+    is_brief: bool
+
+    def run(self, run: Run) -> Outcome:
+        search = Guided(self.task, run, self._objectives(), self.settings)
+        reason = search.run()
+        return Outcome(search.population, reason, search.history(), search.rank())
+
+    def _objectives(self) -> list[Objective]:
+        table, niches = self.task.table, self.settings.niches
+        code = DescriptionLength(table, self.settings.unit)
+        objectives = {niche: niche.objective(code, table) for niche in set(niches)}
+        if self.task.fitness is not None:
+            objectives = {niche: UserFitness(code, guide) for niche, guide in objectives.items()}
+        return [objectives[niche] for niche in niches]
