@@ -36,7 +36,9 @@ def used(text, package):
 )
 def test_imports_run_one_way(folder, package, layers):
     level = {part: number for number, layer in enumerate(layers) for part in layer.split()}
-    paths = [path for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".pyx", ".pxd") and path.stat().st_size]
+    paths = [
+        path for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".pyx", ".pxd") and path.stat().st_size
+    ]
     n_imports = 0
     for path in (path for path in paths if path.name != "capi.pxd"):
         own = path.relative_to(ROOT / folder).parts[0].removesuffix(".py")

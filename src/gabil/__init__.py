@@ -1,39 +1,55 @@
 """Learns small, readable rule sets from tables."""
 
+import importlib as _importlib
+import typing as _typing
 from pathlib import Path as _Path
 
 from gabil import _old_pickles
-from gabil._estimators.agabil import AGABIL
-from gabil._estimators.agabil import Candidate as _Candidate
-from gabil._estimators.gabil import GABIL
-from gabil._estimators.rule_features import RuleFeatures
-from gabil._estimators.version_space import VersionSpace
-from gabil._native.hitting_sets.budget import BudgetError
-from gabil._rules.rule import Rule
-from gabil._rules.ruleset import RuleSet
-from gabil._rules.ruleset import from_document as _from_document
-from gabil._search.progress import Progress as _Progress
-from gabil._version_space.diagram import Diagram as _Diagram
+
+if _typing.TYPE_CHECKING:
+    from gabil._estimators.agabil import AGABIL
+    from gabil._estimators.gabil import GABIL
+    from gabil._estimators.rule_features import RuleFeatures
+    from gabil._estimators.version_space import VersionSpace
+    from gabil._native.hitting_sets.budget import BudgetError
+    from gabil._rules.rule import Rule
+    from gabil._rules.ruleset import RuleSet
 
 __all__ = ["AGABIL", "GABIL", "BudgetError", "Rule", "RuleFeatures", "RuleSet", "VersionSpace", "get_include"]
 __version__ = "1.0.0"
 
-_old_pickles.install(
-    {
-        "_agabil.AGABIL": AGABIL,
-        "_agabil.Candidate": _Candidate,
-        "_gabil.GABIL": GABIL,
-        "_progress.Progress": _Progress,
-        "_rule.Rule": Rule,
-        "_ruleset.RuleSet": RuleSet,
-        "_ruleset._unpickle": _from_document,
-        "_space.diagram.Diagram": _Diagram,
-        "_space.estimator.VersionSpace": VersionSpace,
-        "_transformer.RuleFeatures": RuleFeatures,
-    }
-)
+# Importing scikit-learn takes a second, so each class is imported when it is first asked for. The command needs
+# that to answer --help and Ctrl-C at once.
+_HOMES = {
+    "AGABIL": "_estimators.agabil",
+    "GABIL": "_estimators.gabil",
+    "BudgetError": "_native.hitting_sets.budget",
+    "Rule": "_rules.rule",
+    "RuleFeatures": "_estimators.rule_features",
+    "RuleSet": "_rules.ruleset",
+    "VersionSpace": "_estimators.version_space",
+}
+
+_old_pickles.install()
+
+
+def __getattr__(name: str) -> _typing.Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gabil' has no attribute {name!r}")
+    globals()[name] = getattr(_importlib.import_module(f"gabil.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
 
 
 def get_include() -> str:
-    """The folder of `gabil.h`, for a C compiler's include path."""
+    """Find the folder of ``gabil.h``.
+
+    Returns
+    -------
+    str
+        A folder for a C compiler's include path.
+    """
     return str(_Path(__file__).parent / "include")

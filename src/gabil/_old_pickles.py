@@ -5,9 +5,24 @@ turned into the plain state of version 1. Nothing here depends on how the classe
 """
 
 import sys
+from functools import partial
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+# Users get objects of three classes that have no public name. New pickles of those keep the old one.
+_MOVED = {
+    "_agabil.AGABIL": "AGABIL",
+    "_agabil.Candidate": "_estimators.agabil.Candidate",
+    "_gabil.GABIL": "GABIL",
+    "_progress.Progress": "_search.progress.Progress",
+    "_rule.Rule": "Rule",
+    "_ruleset.RuleSet": "RuleSet",
+    "_ruleset._unpickle": "_rules.ruleset.from_document",
+    "_space.diagram.Diagram": "_version_space.diagram.Diagram",
+    "_space.estimator.VersionSpace": "VersionSpace",
+    "_transformer.RuleFeatures": "RuleFeatures",
+}
 _PRIVATE_CLASSES = {
     "_agabil": ["_Trainer"],
     "_columns": ["Categories"],
@@ -43,18 +58,21 @@ class _Record:
         return (self.state[1] if isinstance(self.state, tuple) else self.state)[name]
 
 
-def install(survivors: dict[str, Any]) -> None:
-    """Makes the old names importable. `survivors` gives today's object for each name that still has one."""
-    records = {
-        f"{path}.{name}": type(name, (_Record,), {}) for path, names in _PRIVATE_CLASSES.items() for name in names
-    }
-    sys.modules.setdefault("gabil._space", ModuleType("gabil._space"))
-    for full_name, thing in (records | survivors).items():
-        path, _, name = f"gabil.{full_name}".rpartition(".")
-        setattr(sys.modules.setdefault(path, ModuleType(path)), name, thing)
-        # Users get objects of a few classes that have no public name. New pickles of those keep the old one.
-        if full_name in survivors and isinstance(thing, type) and thing.__module__ != "gabil":
-            thing.__module__ = path
+def _look_up(module: str, name: str) -> Any:
+    path = f"{module}.{name}"
+    if path not in _MOVED:
+        raise AttributeError(f"module 'gabil.{module}' has no attribute {name!r}")
+    home, _, new_name = f"gabil.{_MOVED[path]}".rpartition(".")
+    return getattr(import_module(home), new_name)
+
+
+def install() -> None:
+    """Makes the old names importable."""
+    import_module("gabil._search")  # the one old module whose name is still in use
+    for module in {*_PRIVATE_CLASSES, *(path.rpartition(".")[0] for path in _MOVED), "_space"}:
+        stand_in = sys.modules.setdefault(f"gabil.{module}", ModuleType(f"gabil.{module}"))
+        vars(stand_in).update({name: type(name, (_Record,), {}) for name in _PRIVATE_CLASSES.get(module, ())})
+        vars(stand_in)["__getattr__"] = partial(_look_up, module)
 
 
 def upgrade(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -28,6 +28,9 @@ class Candidate(NamedTuple):
     rules: RuleSet
 
 
+Candidate.__module__ = "gabil._agabil"  # the name in pickles, which `_old_pickles` keeps importable
+
+
 class AGABIL(ListLearner[AdaptiveTraining]):
     """Learns a rule set whose training consistency is chosen by accuracy on held-out rows.
 

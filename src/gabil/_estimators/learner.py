@@ -200,6 +200,13 @@ class ListLearner(Learner[T]):
         frame = self._read_again(X)
         return self.rules_.predict_proba(frame)
 
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Per column, its share of the entropy that the rules remove from the training rows."""
+        self._check_fitted()
+        assert self.rules_.features is not None
+        return self.rules_._feature_importances(self.rules_.features)
+
     def _decode(self, state: T, outcome: Outcome) -> None:
         self.rules_ = rule_set(state.examples, outcome.population, 0, state.classes)
         self.consistency_ = self.rules_._consistency()

@@ -16,6 +16,9 @@ class Progress(NamedTuple):
     n_conditions: int
 
 
+Progress.__module__ = "gabil._progress"  # the name in pickles, which `_old_pickles` keeps importable
+
+
 class Reporter:
     """Once the callback has asked to stop, every later search of the call stops too."""
 

@@ -95,7 +95,7 @@ class Runner:
         if n_workers == 1:
             return self._run_here(restarts)
         restarts = _with_threads(restarts, max(1, self.options.n_threads // len(restarts)))
-        if backend.supports_sharedmem:
+        if getattr(backend, "supports_sharedmem", False):
             return map_in_threads(_run_restart, restarts, min(n_workers, 64), hurry=self.deadline.interrupt)
         return parallel(delayed(_run_restart)(restart) for restart in restarts)
 

@@ -61,8 +61,8 @@ cdef class DescriptionLength:
     cdef double set_bits(self, const Feature* feature, Py_ssize_t n_allowed) noexcept nogil:
         """`in` or `not in`, how many values, and which."""
         cdef Py_ssize_t size = feature.stop - feature.first, n_named = max(1, min(n_allowed, size - n_allowed))
-        cdef double sign_bits = 1 if size > 2 else 0, count_bits = 1 if n_named > 1 else 0
-        return sign_bits + count_bits + max(
+        cdef double sign_bits = 1 if size > 2 else 0, size_bits = 1 if n_named > 1 else 0
+        return sign_bits + size_bits + max(
             1.0, self.log_factorials[size] - self.log_factorials[n_named] - self.log_factorials[size - n_named])
 
     cdef double interval_bits(self, const Feature* feature, Py_ssize_t n_cuts, bint missing) noexcept nogil:
