@@ -26,7 +26,7 @@ class Checkpoint(NamedTuple):
     def restore(cls, state: dict[str, Any], examples: Examples) -> "Checkpoint":
         population = StoredPopulation.restore(state["population"], examples)
         bands = None if state["bands"] is None else StoredPopulation.restore(state["bands"], examples)
-        return cls(**state | {"population": population, "bands": bands})
+        return cls(**state)._replace(population=population, bands=bands)
 
 
 def checkpoints_state(checkpoints: dict[str, Checkpoint], examples: Examples) -> dict[str, Any]:

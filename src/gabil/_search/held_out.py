@@ -12,11 +12,11 @@ from gabil._native.data.population import Population
 from gabil._native.match.scoring import disagreement, scores
 from gabil._packing.examples import Examples
 from gabil._search.checkpoint import Checkpoint, checkpoints_state, restore_checkpoints
-from gabil._search.goals import Floor, Parsimony
+from gabil._search.goals import Floor, Niche, Parsimony
 from gabil._search.options import Options
 
 # From the smallest models to the consistent one. Parsimony 1 is plain description length, GABIL's own choice.
-LADDER = (*map(Parsimony, (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3)), Floor(1.0))
+LADDER: tuple[Niche, ...] = (*map(Parsimony, (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3)), Floor(1.0))
 PLAIN = LADDER.index(Parsimony(1.0))
 CLEAN, MARGIN = 0.98, 2.5
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from threading import Event
 from typing import Any
 
 from joblib import Parallel
@@ -23,6 +24,7 @@ def map_in_threads(
     pending = list(enumerate(items))[::-1]
     results: list[Any] = [None] * len(pending)
     errors: list[BaseException] = []
+    all_started = Event()
 
     def fail(error: BaseException) -> None:
         errors.append(error)
@@ -30,6 +32,8 @@ def map_in_threads(
             hurry(error)
 
     def work() -> None:
+        # Ctrl-C while a thread is being started leaves one that nobody waits for. It must find the error first.
+        all_started.wait()
         while not errors:
             try:
                 index, item = pending.pop()
@@ -46,6 +50,8 @@ def map_in_threads(
             workers.extend(pool.submit(work) for _ in range(min(n_threads, len(results))))
         except BaseException as error:
             fail(error)
+        finally:
+            all_started.set()
         while not all(worker.done() for worker in workers):
             try:
                 # Some libraries install a signal handler that never wakes an untimed wait.
