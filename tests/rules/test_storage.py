@@ -34,7 +34,7 @@ def test_every_truncation_is_an_error():
         (b"\x80\x04\x95", "not a gabil model"),
         ("[" * 100_000, "not a gabil model"),
         (TEXT.replace('"version": 1', '"version": 3'), "version 3, newer"),
-        (TEXT.replace('"gt"', '"ge"'), "damaged.*'ge'"),
+        (TEXT.replace('"gt"', '"gte"'), "damaged.*'gte'"),
         (TEXT.replace('"then": "maybe"', '"then": "other"'), "damaged.*classes"),
         (TEXT.replace('"flag"]', '"flog"]'), "damaged.*'flag'"),
         (TEXT.replace("4.5", "-4.5"), "damaged.*counts"),

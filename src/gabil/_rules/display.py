@@ -9,7 +9,6 @@ import numpy as np
 
 from gabil._input.columns import Frame, as_categories
 from gabil._input.values import Value, show
-from gabil._rules.conditions import to_text as condition_text
 from gabil._rules.rule import Rule
 
 FIRST_MATCH_WINS = "The first rule that matches decides."
@@ -126,7 +125,7 @@ def _explain_row(lines: Sequence[Line], cells: Mapping[str, Value | None]) -> st
     for index, line in enumerate(lines[:-1]):
         assert line.rule is not None
         name, test = next(item for item in line.rule._conditions.items() if not item[1].accepts(cells[item[0]]))
-        needs = "can match nothing" if line.rule.is_empty else f"needs {condition_text(test, name)}, but {cell(name)}"
+        needs = "can match nothing" if line.rule.is_empty else f"needs {test.text(name)}, but {cell(name)}"
         texts.append(f"rule {index} {needs}")
     rule, label = lines[-1].rule, show(lines[-1].label)
     if rule is None:

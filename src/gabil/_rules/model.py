@@ -6,11 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
+from gabil._input.batch import read_label
 from gabil._input.values import Value
 from gabil._limits import MAX_FEATURES, check_limit
 from gabil._rules import storage
+from gabil._rules.exports import frames, python, sql
 from gabil._rules.formulas import Formula
 from gabil._rules.matcher import Matcher
 from gabil._rules.rule import Rule
@@ -139,6 +142,79 @@ class Model(ABC):
             if rule.n_conditions:
                 importances[[positions[name] for name in rule._conditions]] += importance / rule.n_conditions
         return importances / importances.sum() if importances.any() else importances
+
+    def _code_of(self, label: Any) -> int:
+        if read_label(label) not in self._classes:
+            raise ValueError(f"label={label!r} is not among the classes {list(self._classes[:20])}")
+        return self._classes.index(read_label(label))
+
+    def _export_formula(self, output: str, label: Any) -> Formula:
+        if output not in ("label", self._OWN_OUTPUT, "probability"):
+            raise ValueError(f"output must be 'label', {self._OWN_OUTPUT!r} or 'probability', not {output!r}")
+        is_per_class = output in ("probability", "points")
+        if label is not None and not is_per_class:
+            raise ValueError(f"label names a class, which has no meaning for output={output!r}")
+        if label is None and is_per_class and len(self._classes) > 2:
+            raise ValueError(f"with {len(self._classes)} classes, pass label= to say whose {output} you want")
+        return self._formula(output, self._code_of(self._pos_label() if label is None else label))
+
+    def to_sql(self, dialect: str | None = None, output: str = "label", *, label: Any = None) -> str:
+        """Write the model as one SQL expression, in which NULL is the missing value.
+
+        Parameters
+        ----------
+        dialect : str, optional
+            "sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake" or "tsql" (SQL Server). These
+            need sqlglot, which the extra ``sql`` installs. Without one, the expression is standard SQL.
+        output : {"label", "rule", "points", "probability"}, default="label"
+            What it computes. "rule" is a rule set's `apply`, and "points" a scorecard's total.
+        label : label, optional
+            The class whose probability or points it computes. Of two classes, the default is the one whose rate
+            the model prints, or else the last.
+
+        Returns
+        -------
+        str
+            The expression, to go after ``SELECT``.
+        """
+        return sql.to_sql(self._rules, self._export_formula(output, label), dialect)
+
+    def to_expression(self, frame: Any, output: str = "label", *, label: Any = None) -> nw.Expr:
+        """Write the model as a narwhals expression, which runs inside polars, Dask, Spark and other engines.
+
+        Parameters
+        ----------
+        frame : data frame
+            The eager or lazy frame that the expression is for. Only its column names and types are read.
+        output : {"label", "rule", "points", "probability"}, default="label"
+            What it computes, as for `to_sql`.
+        label : label, optional
+            The class whose probability or points it computes, as for `to_sql`.
+
+        Returns
+        -------
+        narwhals.Expr
+            An expression named after `output`, as for ``narwhals.from_native(frame).with_columns(expression)``.
+        """
+        formula = self._export_formula(output, label)
+        return frames.to_expression(self._rules, formula, frame, self._get_matcher()).alias(output)
+
+    def to_python(self, output: str = "label", *, label: Any = None) -> str:
+        """Write the model as a Python function that needs only the standard library.
+
+        Parameters
+        ----------
+        output : {"label", "rule", "points", "probability"}, default="label"
+            What it computes, as for `to_sql`.
+        label : label, optional
+            The class whose probability or points it computes, as for `to_sql`.
+
+        Returns
+        -------
+        str
+            The source of a module with a function ``predict(row)``, where `row` maps column names to cells.
+        """
+        return python.to_python(self._rules, self._export_formula(output, label))
 
     def _document(self) -> Document:
         shared = storage.Shared(self._KIND, list(self._rules), list(self._classes), self._features, self._reading)

@@ -9,7 +9,7 @@ from gabil._input.batch import label_array, merge_classes, read_label, read_labe
 from gabil._input.columns import read_frame
 from gabil._input.values import Value, show
 from gabil._limits import MAX_COUNTS, MAX_RULES, check_limit
-from gabil._rules import display, model, sql, storage
+from gabil._rules import display, model, storage
 from gabil._rules.counts import count_rows, information_gains, led_by, probabilities, relative_weights, risks
 from gabil._rules.formulas import FirstMatch
 from gabil._rules.model import Model, RuleLike, read_features
@@ -391,10 +391,6 @@ class RuleSet(Model):
         rules, labels = [rule for rule, _ in pairs], [self._labels[index] for index in kept]
         counts = None if self._counts is None else self._counts[kept]
         return self._hand_down(self._of(rules, labels, self._classes, self._features, counts))
-
-    def to_sql(self) -> str:
-        """One ``CASE`` expression in standard SQL. NULL is the missing value."""
-        return sql.to_sql(list(self), self.default)
 
     def _pos_label(self) -> Value:
         if self._risk is not None and self._risk.pos_label in self._classes:

@@ -34,13 +34,13 @@ class Shared(NamedTuple):
 def pack(shared: Shared, fields: Document, fields_fit_format_1: bool) -> Document:
     """A document in the oldest format that can hold it, so that older releases open what they can."""
     document: Document = {"format": FORMAT, "version": 1}
-    if not fields_fit_format_1 or shared.reading is not None:
+    if not (fields_fit_format_1 and shared.reading is None and all(rule._fits_format_1 for rule in shared.rules)):
         document |= {"version": 2, "kind": shared.kind}
     document["features"] = None if shared.features is None else list(shared.features)
     document["classes"] = shared.classes
     document |= fields
     entries = zip(shared.rules, fields["rules"], strict=True)
-    document["rules"] = [{"if": rule.to_dict(), **entry} for rule, entry in entries]
+    document["rules"] = [{"if": rule._to_json(), **entry} for rule, entry in entries]
     if shared.reading is not None:
         document["reading"] = shared.reading
     return document
@@ -92,7 +92,7 @@ def unpack(document: Document) -> tuple[Shared, Document]:
         _require_keys(entry, f"rule {index}", {"if"})
         if not isinstance(entry["if"], dict):
             raise ValueError(f"the conditions of rule {index} are not an object")
-        rules.append(Rule(entry["if"]))
+        rules.append(Rule._from_json(entry["if"]))
     fields["rules"] = [{key: value for key, value in entry.items() if key != "if"} for entry in entries]
     return Shared(kind, rules, classes, features, reading), fields
 
@@ -135,12 +135,13 @@ def unpack_class_weights(weights: Any, classes: Sequence[Value]) -> np.ndarray |
 
 
 def dump(document: Document) -> str:
-    """One line per rule, so that people can read it and compare versions."""
+    """Strict JSON with one line per rule, so that people can read it and compare versions."""
+    encode = json.JSONEncoder(allow_nan=False).encode
 
     def field(key: str, value: Any) -> str:
         if key == "rules" and value:
-            return '  "rules": [\n    ' + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
-        return f'  "{key}": {json.dumps(value)}'
+            return '  "rules": [\n    ' + ",\n    ".join(map(encode, value)) + "\n  ]"
+        return f'  "{key}": {encode(value)}'
 
     text = "{\n" + ",\n".join(field(key, value) for key, value in document.items()) + "\n}\n"
     check_limit(len(text), MAX_FILE_BYTES, "bytes in a model")

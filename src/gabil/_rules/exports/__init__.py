@@ -1,0 +1,1 @@
+"""Translations of a model's formula for other systems, a file per language."""
