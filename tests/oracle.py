@@ -1,8 +1,20 @@
 """Slow, plain versions of what gabil computes, on dicts, sets and tuples. It imports nothing from gabil."""
 
 import json
+import operator
 import re
+from datetime import date, datetime, time
 from itertools import chain, combinations, product
+
+
+_COMPARISONS = {"gt": operator.gt, "ge": operator.ge, "le": operator.le, "lt": operator.lt}
+_KEYS = {">": "gt", ">=": "ge", "<=": "le", "<": "lt"}
+
+
+def _comparable(value, order=None):
+    if order is not None:
+        return order.index(value)
+    return datetime.combine(value, time()) if type(value) is date else value
 
 
 def accepts(spec, value):
@@ -12,8 +24,11 @@ def accepts(spec, value):
         return value in spec["in"]
     if "not_in" in spec:
         return value not in spec["not_in"]
-    if "gt" in spec or "le" in spec:
-        return ("gt" not in spec or value > spec["gt"]) and ("le" not in spec or value <= spec["le"])
+    order, keys = spec.get("order"), spec.keys() & _COMPARISONS.keys()
+    if order is not None and value not in order:
+        return False
+    if keys:
+        return all(_COMPARISONS[key](_comparable(value, order), _comparable(spec[key], order)) for key in keys)
     return not spec["missing"]
 
 
@@ -46,6 +61,12 @@ def _value(token):
         return json.loads(token)
     if token in ("True", "False"):
         return token == "True"
+    if re.fullmatch(r"-?\d+", token):
+        return int(token)
+    if re.match(r"\d{4}-", token):
+        return datetime.fromisoformat(token)
+    if re.match(r"\d\d:", token):
+        return time.fromisoformat(token)
     return float(token) if token[0] in "-0123456789" or token == "inf" else token
 
 
@@ -58,10 +79,10 @@ def _test(tokens, row):
         one, _, other, _ = _test(tokens, row), tokens.pop(0), _test(tokens, row), tokens.pop(0)
         return one or other
     sign = tokens.pop(0)
-    if sign == "<":
-        cell, _, high = row[_value(tokens.pop(0))], tokens.pop(0), _value(tokens.pop(0))
-        return cell is not None and _value(first) < cell <= high
-    cell = row[_value(first)]
+    if sign in ("<", "<=") and len(tokens) > 1 and tokens[1] in ("<", "<="):
+        cell, high_sign, high = row[_value(tokens.pop(0))], tokens.pop(0), _value(tokens.pop(0))
+        return accepts({"gt" if sign == "<" else "ge": _value(first), _KEYS[high_sign]: high}, cell)
+    cell = _comparable(row[_value(first)])
     if sign == "is":
         negated = tokens.pop(0) == "not" and bool(tokens.pop(0))
         return (cell is None) != negated
@@ -73,7 +94,7 @@ def _test(tokens, row):
     value = _value(tokens.pop(0))
     if cell is None:
         return False
-    return (cell == value) == (sign == "=") if sign in ("=", "!=") else (cell > value) == (sign == ">")
+    return (cell == value) == (sign == "=") if sign in ("=", "!=") else accepts({_KEYS[sign]: value}, cell)
 
 
 def read_text(text, row):

@@ -2,7 +2,9 @@
 
 import pickle
 import random
+import sqlite3
 import tracemalloc
+from contextlib import closing
 from itertools import product
 
 import numpy as np
@@ -11,13 +13,18 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from samples import mixed_table, noise_table
-from test_ruleset import in_duckdb, in_sqlite
 
 from gabil import GABIL, Rule, RuleSet, VersionSpace
 
 
 def fit(X, y, **parameters):
     return GABIL(random_state=0, **parameters).fit(X, y)
+
+
+def in_sqlite(rules, X):
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("t", database)
+        return [label for (label,) in database.execute(f"SELECT {rules.to_sql()} FROM t")]
 
 
 def repeat(*groups):
@@ -49,7 +56,7 @@ def test_odd_names_survive_printing_json_and_sql():
     y = (X == "p").all(axis=1).astype(int).tolist()
     rules = RuleSet.from_json(fit(X, y, concept="positive").rules_.to_json())
     assert str(rules[0][0]) == r'class = p AND "2 w (kg)=?" = p AND "a\"b" = p'
-    assert in_sqlite(rules.to_sql(), X.to_dict("records")) == y
+    assert in_sqlite(rules, X) == y
 
 
 def test_odd_values_are_all_distinct():
@@ -69,15 +76,14 @@ def test_labels_come_back_as_they_were(learner, colours, labels):
 
 def test_a_threshold_is_one_inequality():
     model = fit(*repeat(*((x, x >= 5, 10) for x in range(1, 9))))
-    assert [str(rule) for rule, _ in model.rules_] in (["x0 > 4.5"], ["x0 <= 4.5"])
+    assert [str(rule) for rule, _ in model.rules_] in (["x0 > 4"], ["x0 <= 4"])
     assert model.predict([[-np.inf], [-1e300], [1e300], [np.inf]]).tolist() == [False, False, True, True]
 
 
 def test_missing_and_unseen_values_fail_a_named_value(colours):
     model = fit(*colours, concept="positive")
     X = pd.DataFrame({"colour": pd.array([None, np.nan, pd.NA, "purple"], object), "size": "L"})
-    rows = [{"colour": colour, "size": "L"} for colour in (None, None, None, "purple")]
-    assert model.predict(X).tolist() == in_duckdb(model.rules_.to_sql(), rows) == ["no"] * 4
+    assert model.predict(X).tolist() == in_sqlite(model.rules_, X) == ["no"] * 4
 
 
 def test_swapped_columns_are_refused_or_matched_by_name(colours):

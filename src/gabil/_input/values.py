@@ -23,6 +23,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _CLOCK = r"\d\d:\d\d(:\d\d(\.\d+)?)?"
 _ISO_TIME = re.compile(_CLOCK, re.ASCII)
 _ISO_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d([T ]{_CLOCK}(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
+_ANY_DATE = re.compile(r"\s*(\d\d?[/.-]\d\d?[/.-](\d\d){1,2}|\d{4}[/.-]\d\d?[/.-]\d\d?)([ T].*)?")
 
 
 class Scale(Enum):
@@ -139,6 +140,11 @@ def parse_time(text: str) -> date | time | None:
         return time.fromisoformat(text) if _ISO_TIME.fullmatch(text) else None
     except ValueError:
         return None
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether the text starts with a day, a month and a year as digits, in any of the usual orders."""
+    return bool(_ANY_DATE.fullmatch(text))
 
 
 def order_key(value: Value) -> tuple[int, Any]:

@@ -21,7 +21,7 @@ from gabil._input.column_types import (
 from gabil._input.values import Scale, position, scale_of, value_at
 from gabil._native.data.encoding import bin_numbers
 from gabil._packing.feature import Feature, highest
-from gabil._rules.conditions import Condition, Edge, ValueSet, interval
+from gabil._rules.conditions import HIGHEST, Condition, Edge, ValueSet, interval
 
 
 @dataclass(eq=False)
@@ -82,7 +82,10 @@ class Binned(Feature):
         value, *others = condition.values
         if others or condition.negated or scale_of(value) is not self.scale or not isfinite(position(value)):
             held = "is numeric" if self.scale is Scale.NUMBER else f"holds {self.scale.value}"
-            raise ValueError(f"{self.name!r} {held}, so a rule cannot test it against a set of values")
+            raise ValueError(
+                f"{self.name!r} {held}, so a rule cannot test it against a set of values; "
+                "if they are codes, declare the column's values in `domains`"
+            )
         return Edge(position(value), False), Edge(position(value), True)
 
     def check(self, column: Column) -> None:
@@ -109,11 +112,11 @@ class Binned(Feature):
         """Bounds move to the nearest cut, and a single value becomes its bin."""
         low, high = self.edges_of(condition)
         first, stop = 0, self.n_bins
-        if condition.values:
-            first = int(np.searchsorted(self.cuts, self._cut_at(high)))
-            stop = first + 1
-        elif not condition.negated:
+        if low == HIGHEST or not (condition.negated or condition.values):
             stop = 0
+        elif condition.values:
+            first = int(np.searchsorted(self.cuts, self._cut_at(low), "right"))
+            stop = first + 1
         elif len(self.cuts):
             if low.position > -inf:
                 first = self._nearest_cut(low) + 1
@@ -178,7 +181,7 @@ class Flag(Numeric):
         return ValueSet(frozenset([0 if allowed[0] else 1]), False, missing)
 
     def genes(self, condition: Condition) -> list[bool]:
-        if condition.scale is not None or not condition.values <= {0, 1}:
+        if condition.scale is not None or any(scale_of(value) is not Scale.NUMBER for value in condition.values):
             self.edges_of(condition)
         return [condition.accepts(value) for value in (0, 1, None)[: self.size]]
 
@@ -240,10 +243,14 @@ class Temporal(Binned):
     def _cut_at(self, edge: Edge) -> float:
         return float((edge.position if edge.above else edge.position - 1) // self.unit)
 
-    def with_edges(self, edges: list[Edge]) -> Self:
+    def edges_of(self, condition: Condition) -> tuple[Edge, Edge]:
         # No bound can follow the last unit of the day, or of the calendar.
         last = self._cut_at(Edge(position(time.max if self.scale is Scale.TIME else datetime.max), True))
-        return super().with_edges([edge for edge in edges if self._cut_at(edge) < last])
+        low, high = (
+            HIGHEST if isfinite(edge.position) and self._cut_at(edge) >= last else edge
+            for edge in super().edges_of(condition)
+        )
+        return low, high
 
     def _bound_at(self, cut: float) -> tuple[Any, bool]:
         return value_at((floor(cut) + 1) * self.unit, self.scale), True

@@ -1,29 +1,22 @@
 """The examples that a learner keeps, packed for the kernels."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabil._input.batch import Batch, join
-from gabil._input.columns import (
-    Categories,
-    Column,
-    as_categories,
-    as_numbers,
-    column_state,
-    concatenate,
-    restore_column,
-)
-from gabil._input.values import Value, is_number
+from gabil._input.column_types import Categories, Column, column_state, concatenate, restore_column
+from gabil._input.values import Value
 from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
-from gabil._packing.binning import add_cuts, find_cuts, separating_cuts
-from gabil._packing.features import Feature, Identifier, Nominal, Numeric, restore_feature
-from gabil._packing.schema import Domains, Schema, is_numeric, nominal_feature, text_feature
-from gabil._rules.conditions import Interval
+from gabil._packing.binning import add_cuts, separating_cuts
+from gabil._packing.domains import Domains
+from gabil._packing.feature import Feature
+from gabil._packing.feature_choice import FeatureChooser
+from gabil._packing.features import restore_feature
+from gabil._packing.schema import Schema
 from gabil._rules.rule import Rule
 
 
@@ -41,7 +34,7 @@ class Part:
 
     table: Table
     weights: np.ndarray | None = None
-    # In a stream, the cells that codes cannot restore: those of numeric and identifier columns.
+    # In a stream, the cells that codes cannot restore: those of the features that say `keeps_cells`.
     cells: dict[int, list[Column]] = field(default_factory=dict)
     unit: float = 1.0  # the table's weight of a row that counts once
 
@@ -108,14 +101,17 @@ class Examples:
     stream has doubled and is binned again.
     """
 
-    def __init__(self, names: Sequence[str], domains: Domains, streaming: bool, rules: Sequence[Rule] = ()) -> None:
-        """The thresholds of `rules` will be among the cuts."""
+    def __init__(
+        self,
+        names: Sequence[str],
+        domains: Domains,
+        streaming: bool,
+        rules: Sequence[Rule] = (),
+        monotonic: Collection[str] = (),
+    ) -> None:
+        """The bounds of `rules` will be among the cuts, and the `monotonic` features will be tested by bounds."""
         self.names, self.domains, self.streaming = names, domains, streaming
-        self.thresholds: dict[str, list[float]] = {}
-        for rule in rules:
-            for name, condition in rule._conditions.items():
-                if isinstance(condition, Interval):
-                    self.thresholds.setdefault(name, []).extend(filter(isfinite, condition[:2]))
+        self.chooser = FeatureChooser(names, domains, rules, monotonic)
         self.parts: list[Part] = []
         self.classes: list[Value] = []
         self.n_binned = 0
@@ -132,16 +128,22 @@ class Examples:
 
     def state(self) -> dict[str, Any]:
         """Plain data for a pickle."""
-        plain = ("names", "domains", "streaming", "thresholds", "classes", "n_binned", "class_weights")
+        plain = ("names", "domains", "streaming", "classes", "n_binned", "class_weights")
         return {name: getattr(self, name) for name in plain} | {
+            "rules": self.chooser.rules,
+            "monotonic": sorted(self.chooser.monotonic),
             "features": [feature.state() for feature in self.schema.features] if self.parts else None,
             "parts": [part.state() for part in self.parts],
         }
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "Examples":
-        examples = cls(state["names"], state["domains"], state["streaming"])
-        examples.thresholds, examples.classes = state["thresholds"], state["classes"]
+        rules = state.get("rules")
+        if rules is None:
+            # The first release kept only the thresholds of the starting rules.
+            rules = [Rule({name: {"gt": cut}}) for name, cuts in state["thresholds"].items() for cut in cuts]
+        examples = cls(state["names"], state["domains"], state["streaming"], rules, state.get("monotonic", ()))
+        examples.classes = state["classes"]
         examples.n_binned, examples.class_weights = state["n_binned"], state["class_weights"]
         if state["parts"]:
             examples.schema = Schema([restore_feature(feature) for feature in state["features"]])
@@ -150,9 +152,7 @@ class Examples:
 
     def blank(self) -> "Examples":
         """Examples with the same columns and declarations, and no rows."""
-        blank = Examples(self.names, self.domains, self.streaming)
-        blank.thresholds = self.thresholds
-        return blank
+        return Examples(self.names, self.domains, self.streaming, self.chooser.rules, self.chooser.monotonic)
 
     def snapshot(self) -> Snapshot:
         attributes = vars(self) | {"parts": [part.copy() for part in self.parts]}
@@ -182,9 +182,8 @@ class Examples:
                 batches = [batch[:0] for batch in batches]
         if self.parts:
             for feature, *columns in zip(self.schema.features, *(batch.columns for batch in batches), strict=True):
-                if isinstance(feature, Numeric):
-                    for column in columns:
-                        as_numbers(column, feature.name)
+                for column in columns:
+                    feature.check(column)
             stored = [part.unpack(self.schema, self.classes) for part in self.parts]
             batches = [join(pair) for pair in zip(stored, batches, strict=True)]
         self._pack(batches, classes, target, spread)
@@ -210,42 +209,21 @@ class Examples:
         return list(spread(lambda pair: pair[0].encode(pair[1]), zip(schema.features, batch.columns, strict=True)))
 
     def _feature(self, index: int, batches: list[Batch], labels: np.ndarray) -> Feature:
-        name, column = self.names[index], concatenate([batch.columns[index] for batch in batches])
-        known = self.schema.features[index] if self.parts else None
-        if name in self.domains:
-            return nominal_feature(name, as_categories(column).used(), self.domains[name])
-        if isinstance(known, Identifier) and not self.streaming:
-            return known
-        if isinstance(known, Nominal) and known.values != [None]:
-            return text_feature(name, column, known)
-        # A column that has been empty so far takes the kind of its first values.
-        fresh = [batch.columns[index] for batch in batches]
-        if not isinstance(known, Numeric) and not (
-            all(map(is_numeric, fresh)) if known is None else is_all_numbers(column)
-        ):
-            return text_feature(name, column, known)
-        numbers = as_numbers(column, name)
-        n_missing = int(np.count_nonzero(np.isnan(numbers)))
-        if n_missing == len(numbers):
-            return Nominal(name, [None])
-        if isinstance(known, Numeric) and not self.streaming:
-            return Numeric(name, known.cuts, n_missing > 0)
-        cuts = find_cuts(numbers[: len(labels)], labels, batches[0].weights)
-        return Numeric(name, add_cuts(cuts, self.thresholds[name]) if name in self.thresholds else cuts, n_missing > 0)
+        pieces, known = [batch.columns[index] for batch in batches], self.schema.features[index] if self.parts else None
+        return self.chooser.choose(index, pieces, labels, batches[0].weights, known, self.streaming)
 
     def _pack(self, batches: list[Batch], classes: list[Value], target: float, spread: Callable) -> None:
         labels = self._labels(batches[0], classes)
         features = list(spread(lambda index: self._feature(index, batches, labels), range(len(self.names))))
         schema = Schema(features)
         parts = [self._part(schema, batch, classes, spread) for batch in batches]
-        numeric = [index for index, feature in enumerate(features) if isinstance(feature, Numeric)]
-        if numeric and (self.streaming or not self.parts) and self._falls_short(parts[0].table, target):
+        if schema.binned and (self.streaming or not self.parts) and self._falls_short(parts[0].table, target):
             groups = Groups(parts[0].table).get_leaders().astype(np.int64)
-            for index in numeric:
-                coarse, numbers = features[index], as_numbers(batches[0].columns[index], self.names[index])
-                cuts = add_cuts(coarse.cuts, separating_cuts(numbers, labels, groups))
-                features[index] = Numeric(coarse.name, cuts, coarse.has_missing)
-                groups = np.unique(groups << 16 | features[index].encode(numbers), return_inverse=True)[1]
+            for index, coarse in schema.binned.items():
+                column = batches[0].columns[index]
+                cuts = add_cuts(coarse.cuts, separating_cuts(coarse.numbers(column), labels, groups))
+                features[index] = coarse.with_cuts(cuts)
+                groups = np.unique(groups << 16 | features[index].encode(column), return_inverse=True)[1]
             schema = Schema(features)
             parts = [self._part(schema, batch, classes, spread) for batch in batches]
         self.schema, self.parts, self.classes, self.n_binned = schema, parts, classes, len(labels)
@@ -253,7 +231,7 @@ class Examples:
     def _part(self, schema: Schema, batch: Batch, classes: list[Value], spread: Callable) -> Part:
         part = Part(Table(schema.layout, len(classes), len(batch)))
         if self.streaming:
-            part.cells = {i: [] for i, feature in enumerate(schema.features) if not isinstance(feature, Nominal)}
+            part.cells = {i: [] for i, feature in enumerate(schema.features) if feature.keeps_cells}
         if len(batch):
             part.append(batch, self._encode(schema, batch, spread), self._labels(batch, classes), spread)
         return part
@@ -281,7 +259,3 @@ class Examples:
                     # Class weights price errors. They add no evidence, so their scale must not buy rules.
                     part.unit = weights.sum() / n_repeats
                 part.table.set_weights(weights)
-
-
-def is_all_numbers(column: Column) -> bool:
-    return not isinstance(column, Categories) or all(value is None or is_number(value) for value in column.used())

@@ -1,12 +1,11 @@
 """Chooses the kind of feature for each column, and its first bins."""
 
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import isfinite
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +21,16 @@ from gabil._input.column_types import (
 )
 from gabil._input.numbers import is_numeral, is_zero_padded, parse_number
 from gabil._input.spelling import Spellings, twins_among
-from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, is_number, parse_time, scale_of
+from gabil._input.values import (
+    MAX_EXACT_FLOAT,
+    Scale,
+    Value,
+    in_order,
+    is_number,
+    looks_like_date,
+    parse_time,
+    scale_of,
+)
 from gabil._limits import MAX_VALUES, check_limit
 from gabil._packing.binned_features import Binned, Flag, LongIntegers, Numeric, Temporal
 from gabil._packing.binning import MAX_BINS, add_cuts, find_cuts
@@ -43,7 +51,8 @@ from gabil._rules.rule import Rule
 __all__ = ["FeatureChooser", "IdentifierWarning", "describe"]
 
 _NO_CUTS = np.empty(0)
-_LOCAL_DATE = re.compile(r"\s*(\d\d?[/.-]\d\d?[/.-](\d\d){1,2}|\d{4}[/.]\d\d?[/.]\d\d?)( .*)?")
+# An origin that is rounded to more zeros would lie too far from the cells for floats to be exact.
+_MOST_ZEROS = 15
 
 
 class Training(NamedTuple):
@@ -65,15 +74,6 @@ class FeatureChooser:
             for name, condition in rule._conditions.items():
                 conditions[name].append(condition)
         self._conditions: dict[str, list[Condition]] = dict(conditions)
-
-    def state(self) -> dict[str, Any]:
-        """Built-in types and public classes, for a pickle."""
-        return {"names": self.names, "domains": self.domains, "rules": self.rules, "monotonic": sorted(self.monotonic)}
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> Self:
-        """The inverse of `state`."""
-        return cls(state["names"], state["domains"], state.get("rules", ()), state.get("monotonic", ()))
 
     def choose(
         self,
@@ -277,21 +277,20 @@ def _are_whole(numbers: np.ndarray) -> bool:
 
 
 def _long_integers(name: str, cells: np.ndarray) -> Binned:
-    """The origin is a round number just below the cells, so that round cuts make round bounds."""
+    """The origin is a round number near the middle cell, so that round cuts make round bounds."""
     if cells.dtype == object:
         finite = [cell for cell in cells if isinstance(cell, int) or isfinite(cell)]
         if any(cell != int(cell) for cell in finite):
             return Numeric(name, _NO_CUTS, False)
-        lowest, highest = int(min(finite)), int(max(finite))
-    else:
-        lowest, highest = int(cells.min()), int(cells.max())
-    step = 10 ** (len(str(highest - lowest)) - 1)
-    return LongIntegers(name, _NO_CUTS, False, whole=True, origin=lowest // step * step)
+        cells = np.array(finite, object)
+    middle = int(np.partition(cells, len(cells) // 2)[len(cells) // 2])
+    step = 10 ** min(len(str(int(cells.max()) - int(cells.min()))) - 1, _MOST_ZEROS)
+    return LongIntegers(name, _NO_CUTS, False, whole=True, origin=middle // step * step)
 
 
 def _are_merged(cells: np.ndarray, numbers: np.ndarray) -> bool:
     """Whether these are few codes, so far apart that floats lose the differences between neighbours."""
-    if np.fmax.reduce(numbers) < MAX_EXACT_FLOAT:
+    if np.fmax.reduce(abs(numbers)) < MAX_EXACT_FLOAT:
         return False
     n_floats = len(np.unique(numbers))
     return n_floats <= MAX_BINS and n_floats < len(as_categories(cells).used()) <= MAX_BINS
@@ -305,14 +304,14 @@ def _warn_about_text(name: str, used: set[Value | None], are_names: bool) -> Non
     outcome = "so no rule orders it" if are_names else "so it is treated as nominal"
     if texts and sum(map(is_number, used)) > 2 * len(texts):
         message = f"holds numbers and also the text {texts[0]!r}, {outcome}"
-    elif len(texts) < 20:
+    elif len(texts) < 10:
         return
     elif sum(parse_time(text) is not None for text in sample) >= 0.9 * len(sample):
         odd = next((repr(text) for text in texts if text.strip() and parse_time(text) is None), "other kinds of time")
         message = f"holds dates or times as text and also {odd}, {outcome}; convert it to get bounds"
-    elif sum(bool(_LOCAL_DATE.fullmatch(text)) for text in sample) >= 0.9 * len(sample):
+    elif sum(map(looks_like_date, sample)) >= 0.9 * len(sample):
         message = f"holds dates that are not written as ISO 8601, {outcome}; convert it, as with pandas.to_datetime"
-    elif all(map(str.isdigit, texts)) or any(map(is_zero_padded, sample)):
+    elif len(texts) < 20 or all(map(str.isdigit, texts)) or any(map(is_zero_padded, sample)):
         # These are probably codes.
         return
     elif sum(map(is_numeral, sample)) >= 0.9 * len(sample):

@@ -73,11 +73,12 @@ class Nominal(Feature):
         return ValueSet(failing, True, missing) if len(failing) < len(passing) else ValueSet(passing, False, missing)
 
     def genes(self, condition: Condition) -> list[bool]:
+        if self.values == [None]:
+            return [condition.missing]
         if condition.scale is not None:
             raise ValueError(f"{self.name!r} is nominal, so a rule cannot test it against a threshold")
         if not condition.values <= self.index.keys():
-            named: frozenset[Any] = frozenset(map(self.spellings.find, condition.values))
-            condition = ValueSet(named, condition.negated, condition.missing)
+            return list(map(condition.accepts, map(Spellings(condition.values).find, self.values)))
         return [condition.accepts(value) for value in self.values] or [True]
 
 

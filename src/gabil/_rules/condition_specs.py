@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from gabil._input.numbers import parse_number
-from gabil._input.values import Value, is_number, parse_time, plain, scale_of
+from gabil._input.values import Value, is_number, looks_like_date, parse_time, plain, scale_of
 from gabil._rules.conditions import CategoryBounds, Condition, ValueSet, interval
 
 _BOUND_KEYS = ("gt", "ge", "le", "lt")
@@ -73,9 +73,13 @@ def _read_values(values: Any, where: str) -> list[Value]:
 def _read_bound(given: Any, key: str, where: str) -> Value:
     bound: Any = plain(given, where)
     if isinstance(bound, str):
+        moment = parse_time(bound)
+        if moment is not None:
+            return moment
+        if looks_like_date(bound):
+            raise ValueError(f"{where} has {given!r} for {key!r}, which is not a date as ISO 8601 writes it")
         if parse_number(bound) is None:
-            moment = parse_time(bound)
-            return bound if moment is None else moment
+            return bound
     elif (is_number(bound) and abs(bound) <= sys.float_info.max) or isinstance(bound, date | time):
         return bound
     raise ValueError(f"{where} needs a finite number, a date, a time or a category for {key!r}, not {given!r}")
