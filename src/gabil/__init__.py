@@ -14,8 +14,19 @@ if _typing.TYPE_CHECKING:
     from gabil._native.hitting_sets.budget import BudgetError
     from gabil._rules.rule import Rule
     from gabil._rules.ruleset import RuleSet
+    from gabil._rules.scorecard import Scorecard
 
-__all__ = ["AGABIL", "GABIL", "BudgetError", "Rule", "RuleFeatures", "RuleSet", "VersionSpace", "get_include"]
+__all__ = [
+    "AGABIL",
+    "GABIL",
+    "BudgetError",
+    "Rule",
+    "RuleFeatures",
+    "RuleSet",
+    "Scorecard",
+    "VersionSpace",
+    "get_include",
+]
 __version__ = "1.0.0"
 
 # Importing scikit-learn takes a second, so each class is imported when it is first asked for. The command needs
@@ -27,6 +38,7 @@ _HOMES = {
     "Rule": "_rules.rule",
     "RuleFeatures": "_estimators.rule_features",
     "RuleSet": "_rules.ruleset",
+    "Scorecard": "_rules.scorecard",
     "VersionSpace": "_estimators.version_space",
 }
 

@@ -1,0 +1,103 @@
+"""A scorecard's arithmetic: from matching rules to totals, from totals to probabilities, and counts of rows."""
+
+from collections.abc import Iterable, Iterator
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+# Rows are added up in blocks of about this many cells, so that no array of rows times rules is held in doubles.
+_BLOCK_CELLS = 2**17
+
+
+class Odds(NamedTuple):
+    """A class's odds are its `base` times ``2 ** (total / points_to_double)``. Its share of all is its probability."""
+
+    points_to_double: float
+    base: np.ndarray  # per class; 0 for a class that is never predicted
+    class_weights: np.ndarray | None = None
+
+    @property
+    def scale(self) -> float:
+        return log(2) / self.points_to_double
+
+    def unweighted(self) -> "Odds":
+        return self._replace(class_weights=None)
+
+    def offsets(self) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(self.base) + (0 if self.class_weights is None else np.log(self.class_weights))
+
+    def scores(self, totals: np.ndarray) -> np.ndarray:
+        """[row, class], computed as every export computes it, so that they all break ties alike."""
+        return self.scale * totals + self.offsets()
+
+    def probabilities(self, totals: np.ndarray) -> np.ndarray:
+        scores = self.scores(totals)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        shares = odds / odds.sum(axis=1, keepdims=True)
+        # Rounding can level two scores that differ, and the predicted class must still come first.
+        winners = scores.argmax(axis=1)
+        levelled = np.flatnonzero(shares.argmax(axis=1) != winners)
+        shares[levelled, winners[levelled]] = np.nextafter(shares[levelled, winners[levelled]], 1)
+        return shares
+
+    def matched_to(self, totals: np.ndarray, rows: np.ndarray, class_rows: np.ndarray) -> "Odds":
+        """With the base under which `rows[i]` rows at each `totals[i]` are expected to hold `class_rows`."""
+        odds = Odds(self.points_to_double, class_rows / class_rows.max())
+        for _ in range(1_000):
+            expected = rows @ odds.probabilities(totals)
+            if np.allclose(expected, class_rows, rtol=1e-6, atol=0):
+                break
+            base = odds.base * np.clip(class_rows / np.maximum(expected, 1e-100), 1 / 16, 16)
+            odds = odds._replace(base=np.where(class_rows > 0, np.maximum(base / base.max(), 1e-100), 0))
+        return odds._replace(class_weights=self.class_weights)
+
+
+def printable_base(base: np.ndarray, reference: int) -> np.ndarray:
+    """The base relative to one class, to the four digits that are printed, so that the printed model is the model."""
+    return np.array([float(f"{odds:.4g}") for odds in base / (base[reference] or base.max())])
+
+
+class Counts(NamedTuple):
+    """The rows that a scorecard was counted on, by their sample weights and not by class weights."""
+
+    by_rule: np.ndarray  # [rule, class], and then a line for all rows
+    totals: np.ndarray  # the totals that occur, ascending; none with more than two classes
+    by_total: np.ndarray  # [total, class]
+
+
+def row_blocks(n_rows: int, points: np.ndarray) -> Iterator[slice]:
+    """Each block starts at a multiple of 8, where a byte of packed rows starts."""
+    step = max(8, _BLOCK_CELLS // sum(points.shape) // 8 * 8)
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def add_up(matches: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """totals[row, class] from matches[row, rule]. Doubles add these whole numbers exactly, and fastest."""
+    totals, doubles = np.empty((len(matches), points.shape[1]), np.int64), points.astype(np.float64)
+    for rows in row_blocks(len(matches), points):
+        totals[rows] = matches[rows] @ doubles
+    return totals
+
+
+def count_rows(
+    blocks: Iterable[tuple[slice, np.ndarray]], points: np.ndarray, odds: Odds, labels: np.ndarray, weights: np.ndarray
+) -> tuple[Counts, np.ndarray]:
+    """The counts, and each row's predicted class, from blocks of rows with their matches[row, rule]."""
+    n_rules, n_classes = points.shape
+    by_rule = np.zeros((n_rules + 1, n_classes))
+    by_rule[-1] = np.bincount(labels, weights, n_classes)
+    totals, predicted = np.empty(len(labels), np.int64), np.empty(len(labels), np.intp)
+    for rows, matches in blocks:
+        by_class = add_up(matches, points)
+        totals[rows], predicted[rows] = by_class.sum(axis=1), odds.scores(by_class).argmax(axis=1)
+        for code in np.unique(labels[rows]).tolist():
+            members = labels[rows] == code
+            # Unlike a matrix product, einsum adds in the same order on every CPU.
+            by_rule[:-1, code] += np.einsum("i,ij->j", weights[rows][members], matches[members])
+    if n_classes > 2:
+        return Counts(by_rule, totals[:0], by_rule[:0]), predicted
+    distinct, places = np.unique(totals, return_inverse=True)
+    by_total = np.bincount(places * n_classes + labels, weights, len(distinct) * n_classes)
+    return Counts(by_rule, distinct, by_total.reshape(-1, n_classes)), predicted
