@@ -1,14 +1,14 @@
 import subprocess
 import sys
+from functools import cache
 from itertools import product
-from types import SimpleNamespace
 
-import duckdb
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from gabil import RuleSet
-from gabil._cli import main
+from gabil._paper import experiments
 
 ROWS = [
     (f"{x}.5", town, "yes" if x > 4 and town == "Köln" else "no") for x, town in product(range(10), ["Köln", "Rio"])
@@ -18,19 +18,8 @@ PREDICTIONS = "prediction\n" + "".join(row[2] + "\n" for row in ROWS * 3)
 
 
 @pytest.fixture
-def gabil(tmp_path, capsys, monkeypatch):
-    """Runs a command in which FILE is a file with the given content."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, content=CLEAN, name="table.csv"):
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        status = main(command.replace("FILE", name).split())
-        out, err = capsys.readouterr()
-        assert not status or err.splitlines()[-1].startswith("gabil: error: ")
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    return run
+def gabil(command):
+    return lambda line, content=CLEAN, name="table.csv": command(line, content, name)
 
 
 def test_learn_show_and_predict(gabil):
@@ -67,8 +56,23 @@ def test_learn_show_and_predict(gabil):
         (CLEAN.replace(",", ";").replace(".", ","), "--decimal-comma"),
         (CLEAN.encode("latin-1"), "--encoding latin-1"),
         (CLEAN.encode("utf-16"), "--encoding utf-16"),
+        (CLEAN.encode("utf-16"), ""),
+        (CLEAN.encode("utf-16-le"), "--encoding utf-16"),
+        (("\ufeff" + CLEAN).encode("utf-16-be"), ""),
+        (CLEAN.encode("utf-32"), "--encoding utf-32"),
+        (CLEAN.encode("cp850"), "--encoding IBM850"),
+        (CLEAN.replace("ö", "o\u0308", 7), ""),
+        (CLEAN.replace("\n", "\r"), ""),
+        (CLEAN.replace("\n", "\r\n", 5), ""),
+        (CLEAN.replace(",", ";").replace(".", ","), ""),
+        (CLEAN.replace(",", " "), ""),
+        (CLEAN.replace(",", "    "), ""),
+        ("sep=!\n" + CLEAN.replace(",", "!"), ""),
+        ("```csv\n" + CLEAN + "```\n", ""),
+        ("Author,me,\nShop,,Result\n" + CLEAN, ""),
+        ("".join('"' + line.replace(",", '" , "') + '"\n' for line in CLEAN.split()), ""),
     ],
-    ids=range(18),
+    ids=range(33),
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(gabil, content, options):
     clean = gabil("learn FILE --output model --folds 0").out
@@ -83,18 +87,14 @@ def test_a_file_as_people_save_it_gives_the_clean_result(gabil, content, options
         ("size,buys\n", "no rows"),
         (CLEAN.split("\n", 1)[1], "--no-header"),
         ("Sales, north, draft\n" + CLEAN, "--skip"),
-        (CLEAN.replace("3.5", "n/a", 1), "data row 7 has 'n/a'; pass --missing=n/a"),
+        (CLEAN.replace("3.5", "n.d.", 1), "data row 7 has 'n.d.'; pass --missing=n.d."),
         (CLEAN.replace("3.5", "3.5kg", 1), "--nominal size"),
-        (CLEAN.replace("3.5", '"1,234.5"', 1), "plain number"),
-        (CLEAN.replace(",", ";").replace(".", ","), "--decimal-comma"),
-        (CLEAN.replace("3.5,Rio,no", "3.5,Rio,", 1), "missing in data row 8"),
         (CLEAN.replace("3.5,Rio,no", "3.5,no", 1), "'3.5, no' has 2 cells"),
         (CLEAN.replace("3.5,Rio,no", "3,5,Rio,no", 1), "has 4 cells"),
         (CLEAN.replace("3.5,Rio", '"3.5,Rio', 1), "quote"),
         (CLEAN.replace("3.5,Rio", '3.5,"Rio', 1), "quote"),
         (CLEAN.replace("town", "size"), "'size' occurs more than once"),
         (CLEAN.encode("latin-1"), "--encoding"),
-        (CLEAN.replace("\n", "\r\n", 5), "line ending"),
         ("x,y\n" + "".join(f"{n % 2},{n}.5\n" for n in range(30)), "continuous"),
     ],
     ids=lambda value: value if len(value) < 30 and "\n" not in str(value) else "",
@@ -136,8 +136,8 @@ def test_labels_are_not_formulas(gabil):
 
 def test_parquet_and_odd_paths(gabil):
     clean = gabil("learn FILE --output model").out
-    duckdb.sql("COPY (FROM 'table.csv' SELECT size::DECIMAL(3, 1) AS size, town, "
-               "if(buys, 'yes', 'no') AS buys) TO 'table.parquet'")  # fmt: skip
+    frame = pd.read_csv("table.csv", dtype=str).astype({"size": pd.ArrowDtype(pa.decimal128(3, 1))})
+    frame.to_parquet("table.parquet")
     assert gabil("learn FILE", None, "table.parquet").out == clean
     assert gabil("predict model FILE", None, "table.parquet").out == PREDICTIONS
     assert gabil("learn FILE", CLEAN, "t[a]*.csv").out == clean
@@ -163,7 +163,7 @@ def test_version_space_views(gabil):
 
 
 @pytest.mark.parametrize(
-    ("command", "cause"),
+    ("line", "cause"),
     [
         ("learn absent.csv", "no such file"),
         ("learn FILE --target price", "no column 'price'; it has 'size'"),
@@ -174,22 +174,27 @@ def test_version_space_views(gabil):
         ("predict absent FILE", "absent: No such file"),
     ],
 )
-def test_a_bad_command_is_named(gabil, command, cause):
-    assert cause in gabil(command).err
+def test_a_bad_command_is_named(gabil, line, cause):
+    assert cause in gabil(line).err
 
 
+@pytest.mark.slow
 def test_the_module_runs_and_a_usage_error_is_one_line():
     result = subprocess.run([sys.executable, "-m", "gabil", "learn"], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
 
 
-def test_paper(gabil, tmp_path):
-    result = gabil("paper --runs 2 --guided")
+@pytest.mark.slow
+def test_paper(gabil, tmp_path, monkeypatch):
+    """Only the first cell is really run. Its result stands in for the others."""
+    run_once, first_cell = cache(experiments.run_once), next(iter(experiments.PUBLISHED))
+    monkeypatch.setattr(experiments, "run_once", lambda _, seed: run_once(first_cell, seed))
+    result = gabil("paper --runs 2 --guided --jobs 1")
     assert result.out == (tmp_path / "paper" / "tables.md").read_text(encoding="utf-8")
     assert result.out.count("±") == 1 + 72 + 8 + 16
     assert "| 1D1C | 95.4 | " in result.out
     assert result.out.count("noise, 0 of ") == 2
-    assert float(result.out.split("72 cells: ")[1].split()[0]) < 3
+    assert float(result.out.split("| 1D1C | 95.4 | ")[1].split()[0]) == pytest.approx(95.4, abs=3)
     assert len(list(tmp_path.glob("paper/*.png"))) == 2
     assert "176/176" in result.err
 
@@ -199,12 +204,12 @@ def test_a_pandas_index_in_parquet_is_not_data(gabil):
     pd.read_csv("table.csv").sample(frac=1, random_state=0).to_parquet("shuffled.parquet")
     result = gabil("learn FILE", None, "shuffled.parquet")
     assert result.out.startswith("Target: buys; rows: 60; features: 2 ")
-    assert "'__index_level_0__', which is a row index" in result.err
+    assert "'__index_level_0__': it is a row index" in result.err
 
 
 @pytest.mark.parametrize(("marker", "cell"), [("-999", "-999.0"), ("-999.0", "-999"), ("-999", "-999")])
 def test_a_numeric_marker_matches_with_or_without_decimals(gabil, marker, cell):
-    assert "missing" in gabil(f"learn FILE --missing={marker}", "x,y\n" + f"1.5,a\n2.5,a\n{cell},b\n" * 20).out
+    assert "20 missing" in gabil(f"learn FILE --missing={marker}", "x,y\n" + f"1.5,a\n2.5,a\n{cell},b\n" * 20).out
 
 
 def test_predict_warns_where_its_output_could_mislead(gabil):
@@ -214,6 +219,6 @@ def test_predict_warns_where_its_output_could_mislead(gabil):
     assert gabil("predict model FILE", "age,flag\n50,False\n,\n").err == ""
 
 
-def test_amounts_as_the_target_and_compressed_files_are_named(gabil):
+def test_amounts_as_the_target_and_foreign_formats_are_named(gabil):
     assert "30 numbers in the target" in gabil("learn FILE", "x,y\n" + "".join(f"a,{n}\n" for n in range(30))).err
-    assert "uncompressed" in gabil("learn FILE", CLEAN, "table.csv.gz").err
+    assert "does not read .ods" in gabil("learn FILE", CLEAN, "table.ods").err

@@ -1,4 +1,7 @@
-"""The `gabil` command."""
+"""The `gabil` command.
+
+This module imports nothing slow at its top, so that `main` is already running if the user presses Ctrl-C early.
+"""
 
 import io
 import os
@@ -7,16 +10,17 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from gabil._cli.arguments import build_parser
-from gabil._native.hitting_sets.budget import BudgetError
-
 
 def _say(kind: str, message: object) -> None:
-    text = " ".join(str(message).replace("Declare its values in `domains`", "Name it in --nominal").splitlines())
+    text = " ".join(str(message).splitlines())
     print(f"gabil: {kind}: {text if text.isprintable() else ascii(text)[1:-1]}", file=sys.stderr)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _run(arguments: Sequence[str] | None) -> int:
+    from gabil._cli.arguments import build_parser
+    from gabil._cli.learner_options import in_terms_of_flags
+    from gabil._native.hitting_sets.budget import BudgetError
+
     options = build_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -25,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     def warn(message: Warning | str, *_: Any, **__: Any) -> None:
         if str(message) not in said:
             said.add(str(message))
-            _say("warning", message)
+            _say("warning", in_terms_of_flags(str(message)))
 
     try:
         with warnings.catch_warnings():
@@ -37,16 +41,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except KeyboardInterrupt:
-        _say("error", "interrupted")
-        return 130
     except ModuleNotFoundError as error:
-        extra = "plot" if error.name == "matplotlib" else "cli"
-        _say("error", f"this needs {error.name}, which gabil's extra [{extra}] installs")
+        package = (error.name or "").partition(".")[0]
+        extra = {"matplotlib": "plot", "sqlglot": "sql", "pandas": "pandas"}.get(package, "cli")
+        _say("error", f"this needs {package}, which gabil's extra [{extra}] installs")
     except OSError as error:
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
     except (ValueError, TypeError, BudgetError, MemoryError) as error:
-        _say("error", str(error) or "out of memory")
+        _say("error", in_terms_of_flags(str(error)) or "out of memory")
     else:
         return 0
     return 1
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """A library may turn Ctrl-C into an error of its own, above all while it is being imported."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _run(arguments)
+    except (KeyboardInterrupt, Exception) as error:
+        if not _is_interrupt(error):
+            raise
+        _say("error", "interrupted")
+        return 130

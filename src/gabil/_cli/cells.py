@@ -1,134 +1,146 @@
-"""Decides whether the text in a column is numbers. Where that is in doubt, it says so."""
+"""One column of a sheet as its distinct values, with the markers of missing values applied."""
 
-import re
-import shlex
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from gabil._cli.sheet import convert, fold, locate
-from gabil._input.columns import Categories, Column, as_numbers
-from gabil._input.values import Value, is_number, plain
+from gabil._cli.sheet import Sheet, clean, fold
+from gabil._input.columns import Categories, Column, as_categories, read_column, read_frame
+from gabil._input.numbers import is_zero_padded, parse_number
+from gabil._input.values import is_number
+from gabil._limits import MAX_VALUES
 
-_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)
-_CODE = re.compile(r"0\d+")
-# A number as a spreadsheet displays it: grouped, with a decimal comma, a currency or a per cent sign.
-_DISPLAYED = re.compile(r"\(?[-+\u2212]?[$€£¥]?\s?[-\u2212]?\d+([\s,.'\u2019]\d{3})*([.,]\d+)?\s?[%$€£]?[-)]?")
-_MARKERS = frozenset(["?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "\\n"])
-
-
-def is_numeral(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text) or _DISPLAYED.fullmatch(text))
-
-
-def _number(text: str, decimal_comma: bool) -> float | None:
-    if decimal_comma:
-        text = text.translate({ord(","): ".", ord("."): ","})
-    return float(text) if _NUMBER.fullmatch(text) else None
+# These mean missing among numbers and dates. Among words they are values, such as the region NA.
+_USUAL_MARKERS = frozenset(
+    [
+        *("?", "-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a", "<na>", "nan", "nat", "null", "none", "missing"),
+        *("\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+    ]
+)
 
 
-def _texts(column: Categories) -> list[str]:
-    return sorted(value for value in column.used() if isinstance(value, str))
+def is_usual_marker(text: str) -> bool:
+    return len(text) < 10 and fold(text) in _USUAL_MARKERS
 
 
-def _odd_cell(name: str, column: Categories, cell: str, other_fix: str) -> ValueError:
-    fix = f"pass --missing={shlex.quote(cell)} if it means missing"
-    if _NUMBER.fullmatch(cell):
-        fix = "use one decimal mark throughout"
-    elif _DISPLAYED.fullmatch(cell):
-        fix = "save it as a plain number"
-        fix += ", pass --decimal-comma if the comma is a decimal mark" * bool(_number(cell, True) is not None)
-    return ValueError(f"column {name!r} is numeric, but {locate(column, cell)} has {cell!r}; {fix}{other_fix}")
+def is_text(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
 
 
-def _warn_about_text(name: str, texts: list[str]) -> None:
-    if "?" in texts:
-        warnings.warn("'?' is read as a value; pass --missing '?' if it means missing", stacklevel=1)
-    spellings: dict[str, str] = {}
-    for text in texts:
-        if spellings.setdefault(fold(text), text) != text:
-            message = f"column {name!r} has both {spellings[fold(text)]!r} and {text!r}"
+class Markers:
+    """The cells that the user, the model or the format calls missing in one column."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = {"", *map(clean, texts)}
+        numbers = (self._number(text) for text in self.texts)
+        self.numbers = [number for number in numbers if number is not None]
+
+    @staticmethod
+    def _number(text: str) -> int | float | None:
+        """A column of floats writes the marker -999 as -999.0 or -999,00. Three decimals may be thousands."""
+        if is_zero_padded(text) or text[-4:-3] == ",":
+            return None
+        return parse_number(text, "," if "," in text else ".")
+
+    def __contains__(self, value: Any) -> bool:
+        if isinstance(value, str):
+            return value in self.texts or (bool(self.numbers) and self._number(value) in self.numbers)
+        return value in self.numbers if is_number(value) else str(value) in self.texts
+
+    def apply(self, column: Column) -> Column:
+        if len(self.texts) == 1:
+            return column
+        if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+            with np.errstate(over="ignore"):  # a marker is compared at the precision of the column
+                return np.where(np.isin(column, np.array(self.numbers, column.dtype)), np.nan, column)
+        found = as_categories(column)
+        if not any(value in self for value in found.values):
+            return column
+        kept = [None if value in self else value for value in found.values]
+        if not isinstance(column, Categories):
+            return column_of(kept, found.codes, "a column")
+        order = column.order and tuple(value for value in column.order if value not in self)
+        return Categories(found.codes, kept, order)
+
+
+def column_of(values: list[Any], codes: np.ndarray, where: str) -> Column:
+    """The column of numbers or dates whose row i holds `values[codes[i]]`."""
+    if all(value is None for value in values):
+        return np.full(len(codes), np.nan)
+    return read_column(np.fromiter(values, object, len(values)), where)[codes]
+
+
+def convert(column: Categories, function: Callable[[Any], Any]) -> Categories:
+    """Applies a function to each value that is not missing."""
+    return Categories(column.codes, [None if value is None else function(value) for value in column.values])
+
+
+def _encode_text(column: pa.ChunkedArray, markers: Markers) -> Categories:
+    encoded = column.dictionary_encode(null_encoding="encode")
+    # All chunks share the dictionary.
+    texts = [clean(text or "") for text in encoded.chunks[-1].dictionary.to_pylist()]
+    codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+    return Categories(codes, [None if text in markers else text for text in texts])
+
+
+def read_as_stored(sheet: Sheet, name: str, markers: Markers) -> Column:
+    """Text stays text, and other cells keep the type that the file gives them."""
+    column = sheet.by_name[name]
+    if pa.types.is_dictionary(column.type) and not column.type.ordered:
+        column = column.cast(column.type.value_type)
+    if pa.types.is_duration(column.type):
+        column = pa.chunked_array([[None if span is None else span.total_seconds() for span in column.to_pylist()]])
+    elif pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        column = pa.chunked_array([[None if cell is None else str(cell) for cell in column.to_pylist()]], pa.string())
+    if is_text(column):
+        return _encode_text(column, markers)
+    return markers.apply(read_frame(pa.table({name: column})).column(0))
+
+
+class Cells:
+    """A column's distinct values, which can say where each of them stands."""
+
+    def __init__(self, sheet: Sheet, name: str, markers: Markers) -> None:
+        self.sheet, self.name = sheet, name
+        self.column = as_categories(read_as_stored(sheet, name, markers))
+        self.texts = [value for value in dict.fromkeys(self.column.values) if isinstance(value, str)]
+
+    def locate(self, value: Any) -> str:
+        return self.sheet.locate(int(np.argmax(self.column.recode({value: 1}, np.uint8))))
+
+    def count(self, texts: Collection[str]) -> int:
+        """The number of rows that hold any of the texts."""
+        return int(np.count_nonzero(self.column.recode(dict.fromkeys(texts, 1), np.uint8)))
+
+    def sample(self) -> list[str]:
+        """Some of the texts, from all over the file."""
+        return self.texts[:: 1 + len(self.texts) // 500]
+
+    def find_look_alikes(self) -> tuple[str, str] | None:
+        if len(self.texts) > MAX_VALUES:  # too many for a feature
+            return None
+        spellings: dict[str, str] = {}
+        for text in sorted(self.texts):
+            if spellings.setdefault(fold(text), text) != text:
+                return spellings[fold(text)], text
+        return None
+
+    def warn_about_text(self) -> None:
+        if "?" in self.texts:
+            warn_about_question_mark()
+        if pair := self.find_look_alikes():
+            message = f"column {self.name!r} has both {pair[0]!r} and {pair[1]!r}"
             warnings.warn(f"{message}, which look alike but count as two values", stacklevel=1)
-            return
 
 
-def read_feature(name: str, column: Categories, decimal_comma: bool) -> Column:
-    """Numbers if every cell is one. Digits with a leading zero are codes, and stay text."""
-    texts = _texts(column)
-    numbers = {text: _number(text, decimal_comma) for text in texts}
-    odd = [text for text in texts if numbers[text] is None]
-    codes = [text for text in texts if _CODE.fullmatch(text)]
-    if not odd and not codes:
-        return as_numbers(convert(column, numbers.get), name)
-    words = [text for text in odd if not is_numeral(text)]
-    n_numerals = len(texts) - len(words)
-    if odd and n_numerals and not codes:
-        n_words = np.count_nonzero(column.recode(dict.fromkeys(words, 1), np.uint8))
-        n_cells = np.count_nonzero(column.recode({None: 0}, np.uint8, 1))
-        are_markers = len(words) < n_numerals and all(fold(word) in _MARKERS for word in words)
-        if are_markers or n_words <= max(int(n_cells) // 10, int(n_cells > 2)) or n_numerals >= 10 * len(words):
-            nominal = f", or pass --nominal {shlex.quote(name)} to treat the column as text"
-            raise _odd_cell(name, column, (words or odd)[0], nominal)
-    if n_numerals > len(words):
-        cell = (words or codes)[0]
-        warnings.warn(f"column {name!r} is read as text, because {locate(column, cell)} has {cell!r}", stacklevel=1)
-    _warn_about_text(name, texts)
-    return column
+def warn_about_question_mark() -> None:
+    warnings.warn("'?' is read as a value; pass --missing '?' if it means missing", stacklevel=1)
 
 
-def read_target(name: str, column: Categories, is_text: bool) -> np.ndarray:
-    """Labels stay as they were written. Whole numbers become ints, which print alike."""
-    if None in column.used():
-        raise ValueError(f"the target {name!r} is missing in {locate(column, None)}; label or remove that row")
-    texts = _texts(column)
-    if is_text and all(re.fullmatch(r"0|-?[1-9]\d{0,17}", text, re.ASCII) for text in texts):
-        column = convert(column, {text: int(text) for text in texts}.get)
-    elif is_text and len(texts) > 20 and all(map(is_numeral, texts)):
-        raise ValueError(f"the target {name!r} holds continuous numbers, not classes; name another with --target")
-    else:
-        _warn_about_text(name, texts)
-    n_numbers = sum(map(is_number, column.used()))
-    if n_numbers > 20:
-        message = f"each of the {n_numbers:,} numbers in the target {name!r} is a class; if they are amounts"
-        warnings.warn(f"{message}, name another column with --target", stacklevel=1)
-    return np.array(column.values, object).take(column.codes)
-
-
-def read_tested_numbers(name: str, column: Categories, decimal_comma: bool) -> Column:
-    """A column that a model tests against thresholds."""
-    numbers = {text: _number(text, decimal_comma) for text in _texts(column)}
-    for text in (text for text, number in numbers.items() if number is None):
-        raise _odd_cell(name, column, text, "")
-    return convert(column, lambda cell: numbers.get(cell, cell))
-
-
-def read_tested_values(name: str, column: Categories, named: Collection[Value], as_written: bool) -> Column:
-    """A column that a model tests against the `named` values, which need not be text."""
-    by_spelling = {fold(value): value for value in named if isinstance(value, str)}
-    by_number = {_number(value, False): value for value in by_spelling.values() if is_numeral(value)}
-    by_number.pop(None, None)
-
-    def read(cell: Value) -> Value | None:
-        if cell in named:
-            return cell
-        if not isinstance(cell, str):
-            return by_spelling.get(fold(str(cell)), cell)
-        if by_spelling:
-            return cell
-        number = _number(cell, False)
-        return {"true": True, "false": False}.get(fold(cell), cell) if number is None else plain(number, name)
-
-    strangers = [text for text in _texts(column) if text not in named and not as_written]
-    for text in strangers:
-        twin = by_spelling.get(fold(text)) or by_number.get(_number(text, False))
-        if twin is not None and not (is_numeral(text) and twin in column.values):
-            raise ValueError(
-                f"column {name!r} has {text!r} in {locate(column, text)}, but the model spells it {twin!r}; "
-                f"make them agree, or pass --nominal {shlex.quote(name)} if they are different values"
-            )
-    if by_spelling and not by_number and strangers and all(map(is_numeral, _texts(column))):
-        message = f"column {name!r} holds numbers, but the rules name text such as {min(by_spelling.values())!r}"
-        warnings.warn(f"{message}; no value of it can match", stacklevel=1)
-    _warn_about_text(name, [text for text in strangers if text == "?"])
-    return convert(column, read)
+def warn_about_markers(name: str, texts: Collection[str]) -> None:
+    if texts:
+        warnings.warn(f"column {name!r}: {', '.join(map(repr, sorted(texts)))} read as missing", stacklevel=1)

@@ -1,16 +1,21 @@
 """Turns the command's options into typed feature columns and labels."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from gabil._cli import cells
 from gabil._cli.file_options import add_file_argument, add_reading_arguments
-from gabil._cli.readers import read_sheet
-from gabil._cli.sheet import as_frame
+from gabil._cli.memory import Expectation, Memory
+from gabil._cli.sheet import Kind, Sheet, find_among
 from gabil._input.columns import Column, Frame, as_categories
+from gabil._input.values import in_order
+
+
+def as_frame(columns: dict[str, Column], n_rows: int) -> Frame:
+    return Frame(list(columns), n_rows, len(columns), list(columns.values()).__getitem__)
 
 
 @dataclass
@@ -18,12 +23,18 @@ class Examples:
     columns: dict[str, Column]  # the features, in the file's order
     target: str
     labels: np.ndarray
-    domains: dict[str, Any]  # of the features whose values the file declares, or that --nominal names
+    weights: np.ndarray | None  # None if every row weighs 1
+    domains: dict[str, Any]  # of the features whose values the file declares, or that an option names
     classes: list[Any]  # the labels that the file declares, or else those that occur, sorted
+    memory: Memory  # how the file was read
 
     def frame(self, rows: Any = slice(None)) -> Frame:
         """The features of some rows, as `X` for an estimator."""
-        return as_frame(self.columns, len(self.labels), rows)
+        return as_frame({name: column[rows] for name, column in self.columns.items()}, len(self.labels[rows]))
+
+    def find(self, name: str) -> str:
+        """The file's spelling of a feature's name."""
+        return str(find_among(name, list(self.columns), "the file has no feature"))
 
 
 def add_example_arguments(parser: ArgumentParser) -> None:
@@ -34,23 +45,83 @@ def add_example_arguments(parser: ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-def read_examples(options: Namespace, *, as_written: bool = False) -> Examples:
-    """With `as_written`, a column of text stays text even if it spells numbers or dates."""
-    sheet = read_sheet(options)
-    ignored = {sheet.find(name) for name in options.ignore}
-    names = [name for name in sheet.names if name not in ignored]
-    if len(names) < 2:
+def _given_kinds(sheet: Sheet, options: Namespace) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {}
+    for names, kind in [(options.nominal, Kind.NOMINAL), (options.numeric, Kind.NUMERIC), (options.date, Kind.DATE)]:
+        for name in map(sheet.find, names):
+            if kinds.setdefault(name, kind) is not kind:
+                raise ValueError(f"column {name!r} can be named in only one of --nominal, --numeric and --date")
+    return kinds
+
+
+def _choose_columns(sheet: Sheet, options: Namespace, others: set[str], wanted: set[str]) -> tuple[list[str], str]:
+    """The features and the target. Columns in `others` are neither, and those in `wanted` stay in any case."""
+    description = sheet.description
+    target = description.target if options.target is None else sheet.find(options.target)
+    others = others | {sheet.find(name) for name in options.ignore}
+    for name, reason in description.left_out.items():
+        if name not in others and name not in wanted and name != target:
+            warnings.warn(f"ignored the column {name!r}: {reason}", stacklevel=1)
+            others.add(name)
+    names = [name for name in sheet.names if name not in others]
+    if target is None and names:
+        target = names[-1]
+    features = [name for name in names if name != target]
+    if not features or target is None:
         raise ValueError(f"a feature and a target are needed, but the columns are {names}; try --delimiter")
-    target = names[-1] if options.target is None else sheet.find(options.target)
-    nominal = {sheet.find(name) for name in options.nominal}
-    is_text = not sheet.is_typed and target not in nominal
-    labels = cells.read_target(target, as_categories(sheet.by_name[target]), is_text)
-    columns = {name: sheet.by_name[name] for name in names if name != target}
-    domains: dict[str, Any] = {name: sheet.domains[name] for name in columns if name in sheet.domains}
-    if not as_written:
-        for name, column in columns.items():
-            if name in nominal:
-                domains.setdefault(name, sorted(as_categories(column).used(), key=str))
-            elif not sheet.is_typed:
-                columns[name] = cells.read_feature(name, as_categories(column), options.decimal_comma)
-    return Examples(columns, target, labels, domains, sheet.domains.get(target) or sorted(set(labels.tolist())))
+    return features, target
+
+
+def _remember(sheet: Sheet, options: Namespace, target: str, decided: Memory) -> Memory:
+    missing_in: dict[str, list[str]] = {}
+    for name, text in options.missing_in:
+        missing_in.setdefault(sheet.find(name), []).append(text)
+    return replace(
+        decided,
+        target=target,
+        # UTF-16 announces itself with a byte-order mark, so a later file without one is taken for UTF-8.
+        encoding=None if options.encoding in ("utf-8", "utf-16-le") else options.encoding,
+        sheet=sheet.description.sheet_name,
+        delimiter=sheet.description.delimiter,
+        skip=options.skip or 0,
+        header=options.header,
+        missing=options.missing,
+        missing_in=missing_in,
+        serial_dates=[sheet.find(name) for name in options.date],
+    )
+
+
+def read_examples(options: Namespace, *, as_written: bool = False, weight: str | None = None) -> Examples:
+    """With `as_written`, a column of text stays text even if it spells numbers or dates.
+
+    `weight` names a column of row weights.
+    """
+    # These need the `cli` extra, which `gabil show` and `gabil paper` do without.
+    from gabil._cli.column_reader import ColumnReader
+    from gabil._cli.labels import keep_labelled, read_labels, read_weights
+    from gabil._cli.readers import read_sheet
+
+    sheet, reader = read_sheet(options, Expectation()), ColumnReader(options, Memory())
+    description, given = sheet.description, _given_kinds(sheet, options)
+    weight = description.weight if weight is None else sheet.find(weight)
+    features, target = _choose_columns(sheet, options, set() if weight is None else {weight}, set(given))
+    kinds = dict.fromkeys(description.domains, Kind.NOMINAL) | description.kinds | given
+    is_nominal = given.get(target) is Kind.NOMINAL or target in description.domains
+    labels = read_labels(reader.cells(sheet, target), as_written=description.is_typed or is_nominal)
+    sheet, y = keep_labelled(sheet, target, labels)
+    columns = reader.read(
+        sheet, {name: given.get(name, Kind.NOMINAL) if as_written else kinds.get(name) for name in features}
+    )
+    weights = read_weights(sheet, weight, reader)
+
+    domains: dict[str, Any] = {}
+    for name in features:
+        if kinds.get(name) is Kind.NOMINAL and name in description.domains:
+            markers = reader.markers(sheet, name)
+            domains[name] = [value for value in description.domains[name] if value not in markers]
+        elif given.get(name) is Kind.NOMINAL and not as_written:
+            domains[name] = sorted(as_categories(columns[name]).used(), key=str)
+        elif given.get(name) is Kind.NUMERIC and not as_written:
+            domains[name] = "numeric"
+    classes = description.domains.get(target) or in_order(label for label in labels.used() if label is not None)
+    return Examples(columns, target, y, weights, domains, classes, _remember(sheet, options, target, reader.decided))

@@ -5,17 +5,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
-
-from gabil._cli.examples import add_example_arguments, read_examples
-from gabil._cli.sheet import as_frame
-from gabil._estimators.agabil import AGABIL
-from gabil._estimators.gabil import GABIL
-from gabil._input.columns import Categories, Column
+from gabil._cli.column_summary import summarise
+from gabil._cli.examples import Examples, add_example_arguments, read_examples
+from gabil._cli.learner_options import add_learner_arguments, make_learner
+from gabil._cli.measures import Classes, cross_validate
+from gabil._cli.models import check_output
 from gabil._input.values import show
 from gabil._limits import MAX_FOLDS
+from gabil._packing.feature_choice import IdentifierWarning
 from gabil._parameters import whole
 
 SUMMARY = "print the rules of a table and their cross-validated accuracy"
@@ -23,44 +20,44 @@ SUMMARY = "print the rules of a table and their cross-validated accuracy"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_example_arguments(parser)
-    parser.add_argument("--output", type=Path, metavar="MODEL", help="save the rules as JSON")
-    parser.add_argument("--adaptive", action="store_true", help="use AGABIL in place of GABIL")
-    parser.add_argument("--max-rules", type=int, metavar="N")
-    parser.add_argument("--max-conditions", type=int, metavar="N", help="per rule")
-    parser.add_argument("--max-time", type=float, metavar="SECONDS", help="per fit")
+    parser.add_argument("--weight", metavar="COLUMN", help="the column that says how much each row counts")
+    parser.add_argument("--output", type=Path, metavar="MODEL", help="save the model as JSON")
     parser.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5; 0 skips the accuracy")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
+    add_learner_arguments(parser)
 
 
-def _cross_validate(model: Any, columns: dict[str, Column], y: np.ndarray, n_folds: int, seed: int) -> str:
-    codes = np.unique(y, return_inverse=True)[1]
-    n_folds, n_right = min(n_folds, int(np.bincount(codes).max())), 0
-    if n_folds < 2:
-        return "No cross-validated accuracy: every class has only one row."
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)
-        for train, test in StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(codes, codes):
-            fitted = clone(model).fit(as_frame(columns, len(y), train), y[train])
-            n_right += int(np.count_nonzero(fitted.predict(as_frame(columns, len(y), test)) == y[test]))
-    accuracy, majority = n_right / len(y), np.bincount(codes).max() / len(y)
-    return f"Cross-validated accuracy: {accuracy:.1%} ({n_folds} folds; the commonest class has {majority:.1%})"
+def _fit(learner: Any, examples: Examples) -> set[str]:
+    """Gives the columns that the learner left out as identifiers."""
+    with warnings.catch_warnings(record=True) as caught:
+        learner.fit(examples.frame(), examples.labels, sample_weight=examples.weights)
+    for warning in caught:
+        warnings.warn(warning.message, stacklevel=1)
+    return {warning.message.column for warning in caught if isinstance(warning.message, IdentifierWarning)}
+
+
+def _choose_focus(learner: Any, classes: Classes) -> int | None:
+    """The class whose own measures say more than the accuracy does."""
+    if learner.pos_label in classes.labels and len(classes.labels) > 1:
+        return classes.labels.index(learner.pos_label)
+    return classes.rare()
 
 
 def run(options: Namespace) -> None:
-    n_folds = options.folds and whole("--folds", options.folds, 2, MAX_FOLDS)
-    seed, output = whole("--seed", options.seed, 0, 2**32 - 1), options.output
-    examples = read_examples(options)
-    if output and output.exists() and output.samefile(options.file):
-        raise ValueError("--output names the input file, which would be lost")
-    columns, target, y = examples.columns, examples.target, examples.labels
-    limits = {name: getattr(options, name) for name in ("max_rules", "max_conditions", "max_time")}
-    learner = AGABIL if options.adaptive else GABIL
-    model = learner(domains=examples.domains, random_state=seed, **limits)
-    rules = model.fit(as_frame(columns, len(y)), y).rules_
-    if output:
-        rules.save(output)
-    n_numeric = sum(not isinstance(c, Categories) and name not in examples.domains for name, c in columns.items())
-    print(f"Target: {show(target)}; rows: {len(y):,}; features: {len(columns):,} ({n_numeric:,} numeric)")
-    print(f"\n{rules}\n\nTraining accuracy: {model.consistency_:.1%}", flush=True)
+    n_folds = whole("--folds", options.folds, 2, MAX_FOLDS) if options.folds else 0
+    whole("--seed", options.seed, 0, 2**32 - 1)
+    check_output(options.output, options.file)
+    examples = read_examples(options, weight=options.weight)
+    learner = make_learner(options, examples)
+    identifiers = _fit(learner, examples)
+    model = learner.rules_
+    if options.output:
+        model._with_reading(examples.memory.to_json()).save(options.output)
+    print(summarise(examples, {name for rule in model._rules for name in rule._conditions}, identifiers))
+    print(f"\n{model}\n\nTraining accuracy: {learner.consistency_:.1%}", flush=True)
+    classes = Classes.of(examples)
+    rare = classes.rare()
+    if rare is not None and classes.labels[rare] not in model._rule_labels() and learner.class_weight is None:
+        print(f"No rule predicts the rare class {show(classes.labels[rare])}; try --class-weight balanced.")
     if n_folds:
-        print(_cross_validate(model, columns, y, n_folds, seed))
+        print(*cross_validate(learner, examples, classes, n_folds, _choose_focus(learner, classes)), sep="\n")

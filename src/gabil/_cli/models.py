@@ -1,12 +1,22 @@
-"""Opens saved models."""
+"""Opens saved models, and guards the files that a command reads against being overwritten."""
 
 from pathlib import Path
 
-from gabil._rules.ruleset import RuleSet
+from gabil._rules.model import Model, load_model
 
 
-def load_model_file(path: Path) -> RuleSet:
+def load_model_file(path: Path) -> Model:
     try:
-        return RuleSet.load(path)
+        return load_model(path)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Raises before any work is done that could not be saved."""
+    if output is None:
+        return
+    if not output.parent.is_dir():
+        raise ValueError(f"{output}: its folder does not exist")
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise ValueError("--output names the input file, which would be lost")

@@ -1,19 +1,19 @@
 """`gabil predict`."""
 
-import csv
+import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
-from gabil._cli import cells
+import numpy as np
+
 from gabil._cli.file_options import add_file_argument, add_reading_arguments
 from gabil._cli.models import load_model_file
-from gabil._cli.readers import read_sheet
-from gabil._cli.sheet import as_frame
-from gabil._input.columns import Categories, as_categories
-from gabil._input.values import Value
-from gabil._rules.conditions import Interval
+from gabil._cli.sheet import Sheet
+from gabil._input.columns import Column, Frame, as_categories, read_column
+from gabil._input.numbers import is_numeral
 
 SUMMARY = "write a saved model's predictions as CSV"
 
@@ -22,32 +22,56 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     add_file_argument(parser)
     add_reading_arguments(parser)
+    parser.add_argument("--id", action="append", default=[], metavar="COLUMN", help="copy it before the prediction")
+    parser.add_argument("--probabilities", action="store_true", help="add each class's probability")
+    parser.add_argument("--rule", action="store_true", help="add the number and the conditions of the deciding rule")
 
 
-def _as_text(label: Value) -> Value:
-    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
-    risky = isinstance(label, str) and len(label) > 1 and label.lstrip().startswith(tuple("=+-@"))
-    return f"'{label}" if risky and not cells.is_numeral(str(label)) else label
+def as_cell(value: Any) -> str:
+    """A value as a cell of CSV. The `csv` module of Python 3.11 would leave a carriage return unquoted."""
+    text = "" if value is None else str(value)
+    if len(text) > 1 and text.lstrip().startswith(("=", "+", "-", "@")) and not is_numeral(text):
+        text = f"'{text}"  # keeps a spreadsheet from running it as a formula
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
+
+
+def _cells(column: Column, spell: Callable[[Any], str] = as_cell) -> list[str]:
+    """Spells each different value once."""
+    found = as_categories(column)
+    return np.array([spell(value) for value in found.values], object).take(found.codes).tolist()
+
+
+def _id_cells(sheet: Sheet, name: str) -> list[str]:
+    """As the file has them, so that they still match when the user joins the predictions to it."""
+    return [as_cell(value) for value in sheet.by_name[name].to_pylist()]
+
+
+def _output_columns(model: Any, sheet: Sheet, frame: Frame, options: Namespace) -> Iterator[tuple[str, list[str]]]:
+    for name in map(sheet.find, options.id):
+        yield name, _id_cells(sheet, name)
+    yield (
+        "prediction",
+        _cells(read_column(model.predict(frame), "the predictions"), lambda label: as_cell(label) or '""'),
+    )
+    if options.probabilities:
+        for label, probabilities in zip(model.classes, model.predict_proba(frame).T, strict=True):
+            yield f"probability_{label}", _cells(np.ascontiguousarray(probabilities), "{:.6g}".format)
+    if options.rule:
+        deciding, conditions = model.apply(frame), [*map(str, model._rules), "ELSE"]
+        yield "rule", _cells(deciding)
+        yield "conditions", _cells(deciding, lambda index: as_cell(conditions[index]))
 
 
 def run(options: Namespace) -> None:
-    rules = load_model_file(options.model)
-    named: dict[str, set[Value]] = defaultdict(set)
-    numeric = set()
-    for name, condition in (test for rule, _ in rules for test in rule._conditions.items()):
-        if isinstance(condition, Interval):
-            numeric.add(name)
-        named[name].update(() if isinstance(condition, Interval) else condition.values)
-    sheet = read_sheet(options, rules.features or list(named))
-    nominal, columns = {sheet.find(name) for name in options.nominal}, {}
-    for name, values in named.items():
-        found = sheet.find(name)
-        column = sheet.by_name[found]
-        if name not in numeric:
-            column = cells.read_tested_values(found, as_categories(column), values, found in nominal)
-        elif isinstance(column, Categories):
-            column = cells.read_tested_numbers(found, column, options.decimal_comma)
-        columns[name] = column
-    deciding = rules.apply(as_frame(columns or sheet.by_name, sheet.n_rows))
-    lines = [[_as_text(label)] for label in rules._labels]
-    csv.writer(sys.stdout, lineterminator="\n").writerows([["prediction"], *map(lines.__getitem__, deciding.tolist())])
+    # These need the `cli` extra, which `gabil show` and `gabil paper` do without.
+    from gabil._cli.model_input import ModelInput
+    from gabil._cli.readers import read_in_parts
+
+    model = load_model_file(options.model)
+    model_input = ModelInput([model], options)
+    with model_input.explaining_errors():
+        for sheet in read_in_parts(options, model_input.expected):
+            names, columns = zip(*_output_columns(model, sheet, model_input.frame(sheet), options), strict=True)
+            if not sheet.n_rows_before:
+                print(",".join(map(as_cell, names)))
+            sys.stdout.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")

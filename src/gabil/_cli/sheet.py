@@ -1,14 +1,21 @@
-"""The named columns of a file."""
+"""The named columns of a file, before their cells are read as numbers, dates or text."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
-from gabil._input.columns import Categories, Column, Frame
+# Besides spaces, exports pad cells with NULs, byte-order marks, zero-width spaces and the DOS end-of-file mark.
+_PADDING = " \0\x1a\ufeff\u200b"
+
+
+def clean(text: str) -> str:
+    """A cell without its padding, and with each accent joined to its letter."""
+    return normalize("NFC", text.strip().strip(_PADDING))
 
 
 def fold(text: str) -> str:
@@ -16,47 +23,74 @@ def fold(text: str) -> str:
     return " ".join(normalize("NFKC", text).split()).casefold().removesuffix(".") or text
 
 
-def convert(column: Categories, function: Callable[[Any], Any]) -> Categories:
-    """Applies a function to each value that is not missing."""
-    return Categories(column.codes, [None if value is None else function(value) for value in column.values])
+def find_among(text: str, known: Sequence[Any], complaint: str) -> Any:
+    """The item that is spelt so, or else the only one that differs from the text in case or spacing."""
+    found = [k for k in known if str(k) == text] or [k for k in known if fold(str(k)) == fold(text)]
+    if len(found) != 1:
+        listed = ", ".join(map(repr, known[:12])) + (", ..." if len(known) > 12 else "")
+        raise ValueError(f"{complaint} {text!r}; it has {listed}")
+    return found[0]
 
 
-def locate(column: Categories, value: Any) -> str:
-    return f"data row {np.argmax(column.recode({value: 1}, np.uint8)) + 1:,}"
+class Kind(Enum):
+    """What the text in a column stands for."""
+
+    NOMINAL = "text"
+    NUMERIC = "number"
+    DATE = "date"
 
 
-def as_frame(columns: dict[str, Column], n_rows: int, rows: Any = slice(None)) -> Frame:
-    chosen = [column[rows] for column in columns.values()]
-    return Frame(list(columns), len(np.arange(n_rows)[rows]), len(chosen), chosen.__getitem__)
+@dataclass
+class Description:
+    """What a file says about its columns, beyond their names."""
+
+    is_typed: bool = False  # otherwise every column is text, whose kind is found from its cells
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    domains: dict[str, list[str]] = field(default_factory=dict)
+    target: str | None = None
+    weight: str | None = None  # the column of row weights
+    left_out: dict[str, str] = field(default_factory=dict)  # columns that are no features, each with the reason
+    markers: frozenset[str] = frozenset()  # the format's own spellings of a missing value
+    sheet_name: str | None = None
+    delimiter: str | None = None
+    decimal_mark: str | None = None
 
 
 @dataclass
 class Sheet:
+    """Consecutive rows of a file. Each column is an Arrow `ChunkedArray`."""
+
     names: list[str]
-    columns: list[Column]
-    is_typed: bool  # otherwise every cell is text or missing
-    domains: dict[str, list[str]] = field(default_factory=dict)
+    columns: list[Any]
+    description: Description
+    weights: np.ndarray | None = None  # of the rows, where the format keeps them outside the columns
+    n_rows_before: int = 0
+    places: np.ndarray | None = None  # of the rows among those that were read, once some are left out
 
     def __post_init__(self) -> None:
-        if not self.columns or not self.n_rows:
-            raise ValueError("the file has no rows of data")
-        name, count = Counter(self.names).most_common(1)[0]
-        if count > 1:
-            raise ValueError(f"the column name {name!r} occurs more than once")
+        if not self.columns:
+            raise ValueError("the file has no columns")
         self.by_name = dict(zip(self.names, self.columns, strict=True))
+        if len(self.by_name) < len(self.names):
+            raise ValueError(f"the column name {Counter(self.names).most_common(1)[0][0]!r} occurs more than once")
 
     @property
     def n_rows(self) -> int:
         return len(self.columns[0])
 
     def find(self, name: str) -> str:
-        """The column of this name, or else the only one that differs from it in case or spacing."""
+        """The file's spelling of a column's name."""
         return name if name in self.by_name else find_among(name, self.names, "the file has no column")
 
+    def locate(self, row: int) -> str:
+        """Where the user finds a row."""
+        place = row if self.places is None else int(self.places[row])
+        return f"data row {self.n_rows_before + place + 1:,}"
 
-def find_among(text: str, known: Sequence[Any], complaint: str) -> Any:
-    found = [k for k in known if str(k) == text] or [k for k in known if fold(str(k)) == fold(text)]
-    if len(found) != 1:
-        listed = ", ".join(map(repr, known[:12])) + ", ..." * (len(known) > 12)
-        raise ValueError(f"{complaint} {text!r}; it has {listed}")
-    return found[0]
+    def take(self, rows: np.ndarray) -> "Sheet":
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            weights=None if self.weights is None else self.weights[rows],
+            places=rows if self.places is None else self.places[rows],
+        )

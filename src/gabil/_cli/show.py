@@ -4,15 +4,33 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gabil._cli.models import load_model_file
+from gabil._cli.sheet import find_among
 
 SUMMARY = "print a saved model"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("--sql", action="store_true", help="as a CASE expression")
+    language = parser.add_mutually_exclusive_group()
+    language.add_argument("--sql", action="store_true", help="as a CASE expression")
+    language.add_argument("--python", action="store_true", help="as a function that needs no gabil")
+    parser.add_argument("--dialect", metavar="NAME", help="of the SQL, such as postgres (default: standard SQL)")
+    results = ["label", "rule", "points", "probability"]
+    parser.add_argument("--result", choices=results, help="what the code computes (default: label)")
+    parser.add_argument("--positive", metavar="LABEL", help="the class whose probability or points it computes")
 
 
 def run(options: Namespace) -> None:
-    rules = load_model_file(options.model)
-    print(rules.to_sql() if options.sql else rules)
+    if options.dialect is not None and not options.sql:
+        raise ValueError("--dialect needs --sql")
+    if (options.result or options.positive) and not (options.sql or options.python):
+        raise ValueError("--result and --positive need --sql or --python")
+    model, result, label = load_model_file(options.model), options.result or "label", None
+    if options.positive is not None:
+        label = find_among(options.positive, model.classes, "the model has no class")
+    if options.sql:
+        print(model.to_sql(options.dialect, result, label=label))
+    elif options.python:
+        print(model.to_python(result, label=label).rstrip("\n"))
+    else:
+        print(model)

@@ -1,58 +1,109 @@
-"""Reads a file into named columns. Each format has a module."""
+"""Reads a file into named columns, whole or some rows at a time. Each format has a module."""
 
-import glob
 import re
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from gabil._cli.readers.arff import read_arff
-from gabil._cli.readers.delimited import cause, read_cells
-from gabil._cli.readers.header import find_table
-from gabil._cli.readers.parquet import read_parquet
-from gabil._cli.sheet import Sheet, convert
-from gabil._input.columns import Categories
+from gabil._cli.memory import Expectation
+from gabil._cli.readers import arrow, parquet
+from gabil._cli.readers.arff import is_arff, read_arff
+from gabil._cli.readers.delimited import read_delimited
+from gabil._cli.readers.grid import HEAD_ROWS
+from gabil._cli.readers.json_records import read_json
+from gabil._cli.readers.source import Source, open_source
+from gabil._cli.readers.text import Text
+from gabil._cli.readers.workbook import XLS_SIGNATURE, read_workbook
+from gabil._cli.sheet import Sheet
+from gabil._limits import check_limit
+from gabil._native.data.table import MOST_ROWS
 
-
-def read_sheet(options: Namespace, expected: Sequence[str] = ()) -> Sheet:
-    """`expected` are the features of a model, which help to find the header."""
-    path, suffix = options.file, options.file.suffix.lower()
-    if not path.is_file():
-        raise ValueError(f"{path}: {'it is not a regular file' if path.exists() else 'there is no such file'}")
-    if suffix in (".xls", ".xlsx", ".ods", ".json", ".zip", ".gz", ".bz2", ".xz", ".zst"):
-        raise ValueError(f"{path}: gabil reads uncompressed CSV, TSV, Parquet and ARFF; save the table as one of them")
-    if not path.stat().st_size:
-        raise ValueError(f"{path}: the file is empty")
-    if suffix == ".arff":
-        sheet = read_arff(options)
-    else:
-        import duckdb
-
-        try:
-            with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-                database.execute("SET enable_progress_bar = false")
-                pattern = glob.escape(str(path.resolve()))
-                if suffix in (".parquet", ".pq"):
-                    sheet = read_parquet(database, pattern)
-                else:
-                    sheet = find_table(read_cells(database, pattern, options), options.header, expected)
-        except duckdb.Error as error:
-            raise ValueError(f"{path}: {cause(str(error))}") from None
-    if options.missing:
-        _mark_missing(sheet, options.missing)
-    return sheet
+_PART_BYTES = 8 * 2**20
+_FOREIGN_SUFFIXES = (".ods", ".xlsb", ".tar", ".tgz", ".7z", ".rds", ".rdata", ".sav", ".dta", ".pkl", ".pdf")
 
 
-def _mark_missing(sheet: Sheet, markers: Sequence[str]) -> None:
-    def bare(cell: object) -> str:
-        """A column of floats writes the marker -999 as -999.0."""
-        return re.sub(r"^(-?\d+)(\.0+|,0{1,2})$", r"\1", str(cell))
+def _read_text(source: Source, options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+    text = Text(source.chunks(), options.encoding or expected.memory.encoding or "utf-8")
+    if source.suffix == ".arff" or is_arff(text.peek_lines(HEAD_ROWS)):
+        return read_arff(text)
+    if source.suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*\[?\s*\{\s*"', text.peek_block()[:1_000]):
+        return read_json(text, options.decimal_mark or ".")
+    return read_delimited(text, source.suffix, options, expected)
 
-    texts = set(map(bare, markers))
-    numbers = [float(text) for text in texts if re.fullmatch(r"-?\d*\.?\d+", text)]
-    for column in sheet.columns:
-        if isinstance(column, Categories):
-            column.values = convert(column, lambda cell: None if bare(cell) in texts else cell).values
-        else:
-            column[np.isin(column, numbers)] = np.nan
+
+def _read_format(source: Source, options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+    """Standard input has no name, so each format is also known by how it starts."""
+    if source.suffix in _FOREIGN_SUFFIXES:
+        raise ValueError(f"gabil does not read {source.suffix} files; save the table as CSV, Excel or Parquet")
+    if source.suffix in (".xlsx", ".xlsm") or source.starts_with(XLS_SIGNATURE):
+        return read_workbook(source, options, expected)
+    if options.sheet is not None:
+        raise ValueError("--sheet is for Excel workbooks, and this is none")
+    if source.suffix in (".parquet", ".pq") or source.starts_with(parquet.SIGNATURE):
+        return parquet.read_parquet(source)
+    is_arrow = source.starts_with(arrow.FILE_SIGNATURE) or source.starts_with(arrow.STREAM_SIGNATURE)
+    if source.suffix in (".arrow", ".feather") or is_arrow:
+        return arrow.read_arrow(source)
+    return _read_text(source, options, expected)
+
+
+def _read_batches(options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+    """The rows of `options.file` in order. There is at least one batch, and none is empty."""
+    n_rows = 0
+    try:
+        with open_source(options.file) as source:
+            for sheet in _read_format(source, options, expected):
+                check_limit(n_rows + sheet.n_rows, MOST_ROWS, "rows")
+                if sheet.n_rows:
+                    sheet.n_rows_before = n_rows
+                    n_rows += sheet.n_rows
+                    yield sheet
+        if not n_rows:
+            raise ValueError("the file has no rows of data")
+    except (ValueError, OSError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        name = "standard input" if str(options.file) == "-" else options.file
+        raise ValueError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _join(batches: list[Sheet]) -> Sheet:
+    """Consecutive batches as one, without copying their cells."""
+    last = batches[-1]
+    columns = []
+    for name, last_column in last.by_name.items():
+        # A key of JSON records may first occur in a later batch.
+        chunks = [
+            chunk
+            for batch in batches
+            for chunk in (batch.by_name[name].chunks if name in batch.by_name else [pa.nulls(batch.n_rows, "string")])
+        ]
+        columns.append(pa.chunked_array(chunks, last_column.type))
+    weights = [batch.weights for batch in batches if batch.weights is not None]
+    return replace(
+        last,
+        columns=columns,
+        weights=np.concatenate(weights) if weights else None,
+        n_rows_before=batches[0].n_rows_before,
+    )
+
+
+def read_sheet(options: Namespace, expected: Expectation) -> Sheet:
+    """All rows of `options.file`."""
+    return _join(list(_read_batches(options, expected)))
+
+
+def read_in_parts(options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+    """The rows of `options.file` in bounded memory. A file of a few megabytes is one part."""
+    batches, n_bytes = [], 0
+    for batch in _read_batches(options, expected):
+        batches.append(batch)
+        n_bytes += sum(column.nbytes for column in batch.columns)
+        if n_bytes >= _PART_BYTES:
+            yield _join(batches)
+            batches, n_bytes = [], 0
+    if batches:
+        yield _join(batches)

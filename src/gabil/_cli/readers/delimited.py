@@ -1,56 +1,176 @@
-"""CSV and TSV, through DuckDB."""
+"""CSV, TSV and other delimited text.
 
+Python's `csv` defines what the rows are. Arrow reads a block many times faster, and its result is taken where
+each line is one whole row, because the two then agree and no row can have been lost.
+"""
+
+import csv
 import re
+import warnings
 from argparse import Namespace
-from collections import Counter
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
 
-from gabil._cli.sheet import convert
-from gabil._input.columns import Categories, as_categories, read_column
-from gabil._limits import MAX_FEATURES, check_limit
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
+from gabil._cli.memory import Expectation
+from gabil._cli.readers import orange
+from gabil._cli.readers.dialect import Dialect, find_dialect
+from gabil._cli.readers.grid import BATCH_ROWS, HEAD_ROWS, as_table, skip_top, tidy
+from gabil._cli.readers.layout import Layout, find_layout
+from gabil._cli.readers.text import MAX_LINE_LENGTH, Text
+from gabil._cli.sheet import Sheet
 
-def cause(message: str) -> str:
-    """DuckDB's first lines say what is wrong, and the rest suggest options of its own."""
-    if "state machine" in message:
-        return "it mixes line endings; save it with one kind of line ending"
-    if "unicode" in message.lower():
-        return "the text is not in the expected encoding; save it as UTF-8, or pass --encoding"
-    return " ".join(line[:200] for line in message.split("Possible")[0].splitlines()[:3]).strip()
-
-
-def _dialect(path: Path, delimiter: str | None) -> dict[str, Any]:
-    """DuckDB's own detection takes a title or a ragged row for the shape of the whole table."""
-    content = path.read_bytes().replace(b"\0", b"")
-    head = content[: 2**21]
-    lines = re.sub(rb'"[^"]*"', b"", head).splitlines()[:1_000]
-
-    def agreement(delimiter: str) -> tuple[int, int]:
-        counts = Counter(filter(None, (line.count(delimiter.encode()) for line in lines)))
-        return max(((n_lines, count * (delimiter != ",")) for count, n_lines in counts.items()), default=(0, 0))
-
-    delimiter = (delimiter or max(",\t;|", key=agreement)).replace("\\t", "\t")
-    mark = delimiter.encode()
-    width = 2 + max(line.count(mark) for line in [b"", *lines, *head.splitlines()[:1_000]])
-    check_limit(width - 2, MAX_FEATURES, "features")
-    single = re.compile(rb"(^|%s) ?'[^']*'(%s|$)" % (re.escape(mark), re.escape(mark)))
-    quote = "'" if 2 * sum(bool(single.search(line)) for line in lines) > len(lines) else '"'
-    # DuckDB drops the rest of a file without a word if a quote is still open at its end.
-    before = content[: content.rfind(quote.encode())].rstrip(b" ")
-    if content.count(quote.encode()) % 2 and before.endswith((mark, b"\n")):
-        line = before.count(b"\n") + 1
-        raise ValueError(f"{path}: line {line:,} opens a quote that is never closed")
-    return {"delim": delimiter, "quote": quote, "escape": quote, "columns": {f"c{i}": "VARCHAR" for i in range(width)}}
+# Both parsers want a delimiter of one ASCII character, so this one stands in for any other.
+_UNIT_SEPARATOR = "\x1f"
 
 
-def read_cells(database: Any, pattern: str, options: Namespace) -> list[Categories]:
-    """All rows as text. An empty cell is '', and None stands for one past the end of a short row."""
-    if options.skip < 0:
-        raise ValueError("--skip cannot be negative")
-    given = {"skip": options.skip, "encoding": options.encoding, "nullstr": "\x01"}
-    given |= _dialect(options.file, options.delimiter)
-    query = f"""FROM read_csv($path, auto_detect = false, header = false, null_padding = true, parallel = false,
-        hive_partitioning = false, {", ".join(f'"{key}" = ${key}' for key in given)})"""
-    columns = database.execute(query, {"path": pattern, **given}).fetchnumpy().values()
-    return [convert(as_categories(read_column(column, "a column")), str.strip) for column in columns]
+def _split_rows(text: Text, dialect: Dialect) -> Iterator[list[str]]:
+    lines: list[str] = []  # of the current row
+
+    def recorded() -> Iterator[str]:
+        for line in text:
+            lines.append(line)
+            yield line
+
+    def reader(source: Iterator[str], strict: bool) -> Iterator[list[str]]:
+        return csv.reader(
+            source,
+            delimiter=dialect.delimiter,
+            quotechar=dialect.quote,
+            skipinitialspace=dialect.skips_spaces,
+            strict=strict,
+        )
+
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    try:
+        for row in reader(recorded(), strict=False):
+            if len(lines) > 1:
+                # A stray quote swallows the rows below it, so a row of several lines must be flawless.
+                next(reader(iter(lines), strict=True))
+                _warn_if_rows_are_joined(lines, len(row), dialect, text.n_lines_read)
+            lines.clear()
+            yield row
+    except csv.Error:
+        first_line = text.n_lines_read - len(lines) + 1
+        raise ValueError(f"line {first_line:,} opens a quote that is not closed at the end of a cell") from None
+
+
+def _warn_if_rows_are_joined(lines: list[str], width: int, dialect: Dialect, last_line: int) -> None:
+    if width > 1 and all(line.count(dialect.delimiter) == width - 1 for line in lines):
+        warnings.warn(
+            f"lines {last_line - len(lines) + 1:,} to {last_line:,} are read as one row, because a quote opens in "
+            "the first and closes in the last; if they are separate rows, remove those quotes",
+            stacklevel=1,
+        )
+
+
+def _count_pairs(content: np.ndarray, pair: str) -> int:
+    """Several times as fast as `str.count`, where one of the two characters is frequent."""
+    return int(np.count_nonzero((content[:-1] == ord(pair[0])) & (content[1:] == ord(pair[1]))))
+
+
+def _count_lines(block: str, content: np.ndarray) -> int:
+    n_ends = int(np.count_nonzero(content == ord("\n")))
+    if "\r" in block:
+        n_ends += int(np.count_nonzero(content == ord("\r"))) - _count_pairs(content, "\r\n")
+    return n_ends if block.endswith(("\n", "\r")) else n_ends + 1
+
+
+def _read_whole_lines(block: str, dialect: Dialect, width: int) -> pa.Table | None:
+    """The block's rows, or None unless each line is a row of `width` cells."""
+    content, has_quotes = np.frombuffer(block.encode(), np.uint8), dialect.quote in block
+    # Arrow skips no spaces, and would take a quote after one for part of the cell.
+    if dialect.delimiter == " ":
+        if block.startswith(" ") or any(_count_pairs(content, pair) for pair in ("  ", "\n ")):
+            return None
+    elif has_quotes and _count_pairs(content, " " + dialect.quote):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(content)),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=dialect.quote,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+            ),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if has_quotes:
+        is_still_open = table.columns[-1][-1].as_py().endswith(("\n", "\r"))
+        if table.num_rows != _count_lines(block, content) or is_still_open:
+            return None
+    return table
+
+
+def _rest_of_block(text: Text, rows: Iterator[list[str]], limit: int) -> list[list[str]]:
+    taken = []
+    for row in islice(rows, limit):
+        taken.append(row)
+        if not text.is_within_block:
+            break
+    return taken
+
+
+def _read_body(text: Text, rows: Iterator[list[str]], dialect: Dialect, layout: Layout) -> Iterator[pa.Table]:
+    while block := text.peek_block():
+        table = _read_whole_lines(block, dialect, layout.width)
+        if table is None:
+            table = as_table(_rest_of_block(text, rows, BATCH_ROWS), layout)
+        else:
+            text.drop_block(table.num_rows)
+        yield table
+
+
+def _make_standard(text: Text, dialect: Dialect) -> Dialect:
+    """Rewrites what the parsers do not know, and gives the dialect of the result."""
+    if dialect.has_backslash_escapes:
+        text.rewrite(lambda block: block.replace('\\"', '""'))
+    if dialect.has_bare_na:
+        # The parsers do not tell which cells were quoted. Padding marks these, and is dropped like any other.
+        text.rewrite(lambda block: re.sub(r'"NA"(?!")', '"NA\t"', block) if "NA" in block else block)
+    if len(dialect.delimiter) == 1 and dialect.delimiter.isascii():
+        return dialect
+    text.rewrite(lambda block: block.replace(dialect.delimiter, _UNIT_SEPARATOR))
+    return replace(dialect, delimiter=_UNIT_SEPARATOR)
+
+
+def _restore_cells(table: pa.Table, dialect: Dialect, standard: Dialect) -> pa.Table:
+    """Undoes `_make_standard` within the cells."""
+    columns = table.columns
+    if standard.delimiter != dialect.delimiter:
+        columns = [pc.replace_substring(column, standard.delimiter, dialect.delimiter) for column in columns]
+    if dialect.has_bare_na:
+        is_missing = [pc.equal(column, "NA") for column in columns]
+        columns = [
+            pc.if_else(mask, "", column) if pc.any(mask).as_py() else column
+            for mask, column in zip(is_missing, columns, strict=True)
+        ]
+    return pa.table(columns, names=table.column_names)
+
+
+def read_delimited(text: Text, suffix: str, options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+    skip_top(text, text.peek_lines(HEAD_ROWS), options, expected)
+    delimiter = options.delimiter
+    if declared := re.fullmatch(r'"?sep=(.)"?', text.peek_lines(1)[0]):  # Excel's way to name the delimiter
+        delimiter = delimiter or declared[1]
+        next(text)
+    dialect = find_dialect(text.peek_lines(HEAD_ROWS), delimiter, expected)
+    standard = _make_standard(text, dialect)
+    rows = _split_rows(text, standard)
+    head = _rest_of_block(text, rows, HEAD_ROWS)
+    layout = orange.find_layout(head, suffix) if options.header is not False else None
+    layout = layout or find_layout(head, options, expected)
+    layout.names = [name.replace(standard.delimiter, dialect.delimiter) for name in layout.names]
+    layout.description.delimiter = dialect.delimiter if layout.width > 1 else None
+    tables = chain([as_table(head[layout.start :], layout)], _read_body(text, rows, standard, layout))
+    yield from tidy((_restore_cells(table, dialect, standard) for table in tables), layout, expected)

@@ -1,0 +1,68 @@
+"""Says how each column was read, so that the user can see a misreading before trusting the rules."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from gabil._cli.examples import Examples
+from gabil._input.columns import Categories, Column, Times, as_categories
+from gabil._input.values import Value, in_order, show
+
+_MOST_LISTED = 40  # of a wider table, only the columns in the rules are listed
+_N_VALUES_SHOWN = 4
+_LONGEST_TEXT = 30
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
+
+
+def _list_values(values: list[Value], separator: str) -> str:
+    shown = [_shorten(show(value)) for value in values[:_N_VALUES_SHOWN]]
+    if len(values) > _N_VALUES_SHOWN:
+        return f"{separator.join(shown)} and {len(values) - _N_VALUES_SHOWN:,} more"
+    return separator.join(shown)
+
+
+def _extremes(column: Column, stored: np.ndarray) -> tuple[list[Value], int]:
+    """The least and the greatest value, and the number of missing cells."""
+    present = np.flatnonzero(stored == stored)  # NaN and NaT differ from themselves
+    rows = present[[stored[present].argmin(), stored[present].argmax()]] if len(present) else present
+    return in_order(value for value in as_categories(column[rows]).used() if value is not None), len(stored) - len(
+        present
+    )
+
+
+def _summarise(column: Column, is_declared: bool) -> tuple[str, str]:
+    """The column's kind, and what it holds."""
+    if isinstance(column, Categories) or is_declared:
+        column = as_categories(column)
+        used, n_missing = column.used(), int(np.count_nonzero(column.recode({None: 1}, np.uint8)))
+        if column.order:
+            kind, values = "ordered", _list_values([value for value in column.order if value in used], " < ")
+        else:
+            kind, values = "nominal", _list_values(in_order(value for value in used if value is not None), ", ")
+    else:
+        extremes, n_missing = _extremes(column, column.moments if isinstance(column, Times) else column)
+        kind = column.scale.name.lower() if isinstance(column, Times) else "numeric"
+        values = " to ".join(map(show, extremes))
+    return kind, "; ".join(filter(None, [values, f"{n_missing:,} missing" if n_missing else ""]))
+
+
+def summarise(examples: Examples, tested: Collection[str], identifiers: Collection[str]) -> str:
+    """A line about the table, and one for each column. `tested` are the columns in the rules."""
+    declared = {name for name, domain in examples.domains.items() if not isinstance(domain, str)}
+    n_numeric = sum(isinstance(c, np.ndarray) and name not in declared for name, c in examples.columns.items())
+    n_rows, n_features = len(examples.labels), len(examples.columns)
+    lines = [f"Target: {show(examples.target)}; rows: {n_rows:,}; features: {n_features:,} ({n_numeric:,} numeric)"]
+    listed = [name for name in examples.columns if n_features <= _MOST_LISTED or name in tested]
+    width = max((len(_shorten(show(name))) for name in listed), default=0)
+    for name in listed:
+        if name in identifiers:
+            kind, contents = "unused", "it only identifies the rows"
+        else:
+            kind, contents = _summarise(examples.columns[name], name in declared)
+        lines.append(f"  {_shorten(show(name)):{width}}  {kind:7}  {contents}")
+    if len(listed) < n_features:
+        lines.append(f"  and {n_features - len(listed):,} columns that no rule tests")
+    return "\n".join(lines)

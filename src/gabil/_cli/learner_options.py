@@ -1,0 +1,128 @@
+"""The options of `gabil learn` that choose the learner and set its parameters."""
+
+import inspect
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gabil._cli.examples import Examples
+from gabil._cli.models import load_model_file
+from gabil._cli.sheet import find_among
+from gabil._estimators.agabil import AGABIL
+from gabil._estimators.gabil import GABIL
+from gabil._input.numbers import parse_number
+
+
+class Flag(NamedTuple):
+    name: str
+    parameter: str
+    settings: dict[str, Any]  # for argparse
+
+
+def _number_or_auto(text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is neither a number nor auto") from None
+
+
+def _flag(name: str, parameter: str, kind: Any, metavar: str, summary: str, **settings: Any) -> Flag:
+    return Flag(name, parameter, {"type": kind, "metavar": metavar, "help": summary, **settings})
+
+
+def _choice(name: str, parameter: str, choices: list[str], summary: str) -> Flag:
+    return Flag(name, parameter, {"choices": choices, "help": summary})
+
+
+# A flag that is not given leaves the learner's own default.
+_FLAGS = {
+    "limits": [
+        _flag("--max-rules", "max_rules", int, "N", "per model"),
+        _flag("--max-conditions", "max_conditions", int, "N", "per rule"),
+        _flag("--max-time", "max_time", float, "SECONDS", "per fit"),
+        _flag("--max-generations", "max_generations", int, "N", "per search"),
+    ],
+    "what the rules aim at": [
+        _flag("--positive", "pos_label", str, "LABEL", "the class of interest"),
+        _flag("--class-weight", "class_weight", str, "LABEL=WEIGHT", "or the word balanced", action="append"),
+        _flag("--consistency", "consistency", _number_or_auto, "SHARE", "of the training rows to get right"),
+        _choice("--concept", "concept", ["auto", "positive", "negation"], "the class that the rules describe"),
+    ],
+    "the search": [
+        _choice("--search", "search", ["guided", "classic"], "classic uses the published blind operators"),
+        _flag("--initial-rules", "initial_rules", Path, "MODEL", "rules to start from"),
+        _flag("--restarts", "n_init", int, "N", "independent searches, of which the best is kept"),
+        _flag("--jobs", "n_jobs", int, "N", "threads; -1 is one per core"),
+    ],
+    "the classic search": [
+        _flag("--population-size", "population_size", int, "N", "hypotheses in a generation"),
+        _flag("--crossover-rate", "crossover_rate", float, "RATE", "per pair of parents"),
+        _flag("--mutation-rate", "mutation_rate", float, "RATE", "per bit"),
+        _flag("--add-alternative", "add_alternative", float, "RATE", "per child"),
+        _flag("--drop-condition", "drop_condition", float, "RATE", "per child"),
+    ],
+}
+_ALL_FLAGS = [flag for flags in _FLAGS.values() for flag in flags]
+# Only names that are no ordinary words are safe to replace in a message. A quoted one is the user's own text.
+_FLAG_OF = {flag.parameter: flag.name for flag in _ALL_FLAGS if "_" in flag.parameter}
+_PARAMETER = re.compile(rf"(?<![\w'\"/.-])`?({'|'.join(_FLAG_OF)})`?(?![\w'\"/]|\.\w)")
+_ADVICE = {
+    "Declare its values in `domains`": "Name it in --nominal",
+    "Declare it as 'numeric' in `domains`": "Name it in --numeric",
+}
+
+
+def in_terms_of_flags(message: str) -> str:
+    """A message of the library, with the command's flags in place of parameters."""
+    for advice, with_flag in _ADVICE.items():
+        message = message.replace(advice, with_flag)
+    return _PARAMETER.sub(lambda match: _FLAG_OF[match[1]], message)
+
+
+def add_learner_arguments(parser: ArgumentParser) -> None:
+    learner = parser.add_mutually_exclusive_group()
+    learner.add_argument("--adaptive", action="store_true", help="use AGABIL in place of GABIL")
+    for title, flags in _FLAGS.items():
+        group = parser.add_argument_group(title)
+        for flag in flags:
+            group.add_argument(flag.name, dest=flag.parameter, **flag.settings)
+
+
+def _find_label(text: str, examples: Examples) -> Any:
+    return find_among(text, examples.classes, f"the target {examples.target!r} has no label")
+
+
+def _class_weights(texts: list[str], examples: Examples) -> str | dict[Any, float]:
+    if texts == ["balanced"]:
+        return "balanced"
+    weights = {}
+    for text in texts:
+        label, _, weight = text.rpartition("=")
+        if not label or parse_number(weight) is None:
+            raise ValueError(f"--class-weight takes LABEL=WEIGHT, or else only the word balanced, not {text!r}")
+        weights[_find_label(label, examples)] = float(weight)
+    return weights
+
+
+def _convert(parameter: str, given: Any, examples: Examples) -> Any:
+    """The parameter's value, for the flags that name labels, columns or files."""
+    if parameter == "pos_label":
+        return _find_label(given, examples)
+    if parameter == "class_weight":
+        return _class_weights(given, examples)
+    return load_model_file(given) if isinstance(given, Path) else given
+
+
+def make_learner(options: Namespace, examples: Examples) -> Any:
+    learner, chosen_by = (AGABIL, "--adaptive") if options.adaptive else (GABIL, "GABIL")
+    known = inspect.signature(learner).parameters
+    parameters = {}
+    for flag in _ALL_FLAGS:
+        given = getattr(options, flag.parameter)
+        if given is None:
+            continue
+        if flag.parameter not in known:
+            raise ValueError(f"{flag.name} has no meaning with {chosen_by}")
+        parameters[flag.parameter] = _convert(flag.parameter, given, examples)
+    return learner(domains=examples.domains, random_state=options.seed, **parameters)
