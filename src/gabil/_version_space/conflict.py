@@ -2,32 +2,39 @@
 
 import numpy as np
 
-# Positives among which the greedy choice looks, besides one sure witness per feature.
+from gabil._version_space.lattice import Lattice
+from gabil._version_space.rows import Columns, take_rows
+
+# The greedy choice looks among this many positives, and further only if none of them helps.
 POOL = 2_048
 
 
-def _covers(positives: np.ndarray, negative: np.ndarray, sets: bool) -> np.ndarray:
-    """Per feature, whether the least general rule over `positives[feature, row]` allows the negative's value."""
-    allows = (positives == negative[:, None]).any(axis=1)
-    return allows if sets else allows | (positives != positives[:, :1]).any(axis=1)
+def find_conflict(lattice: Lattice, columns: Columns, positive: np.ndarray, negative: int) -> list[int]:
+    """The negative row, and positives whose join matches it. None of the rows can be spared."""
+    families, positives = lattice.families, np.flatnonzero(positive)
+    target = take_rows(columns, slice(negative, negative + 1))
 
+    def rejecting_features(rows: list[int]) -> dict[int, object]:
+        """The features on which the join of the rows rejects the negative, with the join's choices there."""
+        choices = [family.required(cells[rows], 0) for family, cells in zip(families, columns, strict=True)]
+        return {f: choice for f, choice in enumerate(choices) if not families[f].accepts(choice, target[f])[0]}
 
-def find_conflict(codes: np.ndarray, positive: np.ndarray, negative: int, language: str) -> list[int]:
-    """The negative row, and positives that force a rule to match it. None of the rows can be spared."""
-    target, sets = codes[:, negative], language == "sets"
-    if language == "unbiased":
-        return sorted([negative, int(np.argmax(positive & (codes == target[:, None]).all(axis=0)))])
-    pool = np.flatnonzero(positive)[:POOL]
-    chosen = [int(pool[(codes[:, pool] == target[:, None]).sum(axis=0).argmax()])]
-    while len(open_features := np.flatnonzero(~_covers(codes[:, chosen], target, sets))):
-        reference = (target if sets else codes[:, chosen[0]])[open_features]
-        gains = ((codes[np.ix_(open_features, pool)] == reference[:, None]) == sets).sum(axis=0)
-        if gains.any():
-            chosen.append(int(pool[gains.argmax()]))
-        else:
-            chosen.append(int(np.argmax(positive & ((codes[open_features[0]] == reference[0]) == sets))))
+    def helps(feature: int, choice: object, rows: np.ndarray) -> np.ndarray:
+        """Per row, whether the choice accepts the negative once it is joined with the row."""
+        lows, highs = families[feature].reach(choice, columns[feature][rows])
+        point = families[feature].points(choice, target[feature])
+        return (lows <= point) & (point <= highs)
+
+    chosen: list[int] = []
+    rejecting: dict[int, object] = dict.fromkeys(range(len(families)))
+    while rejecting:
+        gains = np.sum([helps(feature, choice, positives[:POOL]) for feature, choice in rejecting.items()], axis=0)
+        if not gains.any():
+            gains = helps(*next(iter(rejecting.items())), positives)
+        chosen.append(int(positives[gains.argmax()]))
+        rejecting = rejecting_features(chosen)
     for row in list(chosen):
         rest = [other for other in chosen if other != row]
-        if rest and _covers(codes[:, rest], target, sets).all():
+        if rest and not rejecting_features(rest):
             chosen = rest
     return sorted([*chosen, negative])

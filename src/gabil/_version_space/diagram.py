@@ -1,67 +1,72 @@
-"""Rules in the textbook's tuple notation, and the Hasse diagram of a version space."""
+"""The Hasse diagram of a version space."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from html import escape
 
-from gabil._input.values import show
+import numpy as np
+
 from gabil._rules.rule import Rule
-from gabil._version_space.evidence import Cell
-from gabil._version_space.lattice import Lattice
+from gabil._version_space.lattice import Hypothesis, Lattice
 
 
-def show_cell(value: Cell) -> str:
-    return "missing" if value is None else show(value)
-
-
-def notation(rule: Rule, lattice: Lattice) -> str:
-    """``(red,small,?,humid,?,?)``. The empty rule is all 0, or all ∅ where 0 is a value."""
-    allowed, domains = lattice.read(rule), lattice.domains
-    if allowed is None:
-        slots = ["∅" if any(0 in domain for domain in domains.values()) else "0"] * len(domains)
-    else:
-        slots = []
-        for name, domain in domains.items():
-            values = [show_cell(value) for value in domain if value in allowed[name]] if name in allowed else ["?"]
-            slots.append(values[0] if len(values) == 1 else "{" + "|".join(values) + "}")
-    return f"({','.join(slots)})"
+def _strictly_above(hypotheses: Sequence[Hypothesis | None], lattice: Lattice) -> np.ndarray:
+    """[i, j]: whether hypothesis i is more general than hypothesis j."""
+    above = ~np.eye(len(hypotheses), dtype=bool)
+    matching = {number: hypothesis for number, hypothesis in enumerate(hypotheses) if hypothesis is not None}
+    above[[hypothesis is None for hypothesis in hypotheses]] = False
+    for feature, family in enumerate(lattice.families):
+        distinct: dict[object, int] = {}
+        numbers = [distinct.setdefault(hypothesis[feature], len(distinct)) for hypothesis in matching.values()]
+        if len(distinct) > 1:
+            covers = np.array([[family.meet(wide, narrow) == narrow for narrow in distinct] for wide in distinct])
+            above[np.ix_(list(matching), list(matching))] &= covers[np.ix_(numbers, numbers)]
+    return above
 
 
 class Diagram:
     """A Hasse diagram. ``str()`` gives Graphviz text, and a notebook draws it."""
 
-    def __init__(self, members: Sequence[Rule], lattice: Lattice) -> None:
-        labels = {rule: notation(rule, lattice) for rule in members}
-        rules = sorted(members, key=labels.__getitem__)
-        self._labels = [labels[rule] for rule in rules]
-        read = [lattice.read(rule) for rule in rules]
-        # A member's depth is its number of items; the empty rule lies below all others.
-        sizes = {name: len(domain) for name, domain in lattice.domains.items()}
-        lowest = 1 + (sum(sizes.values()) - len(sizes) if lattice.sets else len(sizes))
-        self._depths = [
-            lowest if a is None else sum(sizes[name] - len(a[name]) for name in a) if lattice.sets else len(a)
-            for a in read
-        ]
-        self._links = [
-            (i, j)
-            for i, upper in enumerate(rules)
-            for j, lower in enumerate(rules)
-            if self._depths[j] == self._depths[i] + 1 and lower <= upper
-        ]
+    # The name in pickles, which `_old_pickles` keeps importable.
+    __module__ = "gabil._space.diagram"
 
-    def _role(self, node: int) -> str:
-        """Which boundaries the node is on."""
-        above, below = (any(link[end] == node for link in self._links) for end in (1, 0))
-        return " ".join(["G"] * (not above) + ["S"] * (not below))
+    def __init__(self, members: Sequence[Rule], lattice: Lattice) -> None:
+        labels = {rule: lattice.notation(rule) for rule in members}
+        rules = sorted(members, key=labels.__getitem__)
+        hypotheses = [lattice.read(rule) for rule in rules]
+        depths = {
+            number: sum(family.depth(choice) for family, choice in lattice.pair(hypothesis))
+            for number, hypothesis in enumerate(hypotheses)
+            if hypothesis is not None
+        }
+        depth_of_bottom = 1 + max(depths.values(), default=0)
+        # With errors allowed, the rules between two members need not be members, so a link may skip levels.
+        above = _strictly_above(hypotheses, lattice)
+        n_between = above.astype(np.float32) @ above.astype(np.float32)
+        # Pickles hold these three.
+        self._labels = [labels[rule] for rule in rules]
+        self._depths = [depths.get(number, depth_of_bottom) for number in range(len(rules))]
+        self._links = [(upper, lower) for upper, lower in np.argwhere(above & (n_between == 0)).tolist()]
+
+    @cached_property
+    def _roles(self) -> list[str]:
+        """For each node, the boundaries that it is on."""
+        uppers, lowers = {upper for upper, _ in self._links}, {lower for _, lower in self._links}
+        return [
+            " ".join(role for role, is_off in (("G", node in lowers), ("S", node in uppers)) if not is_off)
+            for node in range(len(self._labels))
+        ]
 
     def _text(self, node: int) -> str:
-        return f"{self._role(node)}: {self._labels[node]}".removeprefix(": ")
+        return f"{self._roles[node]}: {self._labels[node]}" if self._roles[node] else self._labels[node]
 
     def __str__(self) -> str:
         lines = ["digraph version_space {", "  node [shape=box];", "  edge [dir=back];"]
         for node in range(len(self._labels)):
             # Graphviz reads both backslash escapes and character entities in a label.
             label = self._text(node).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-            lines.append(f'  n{node} [label="{label}"{", style=bold" * bool(self._role(node))}];')
+            style = ", style=bold" if self._roles[node] else ""
+            lines.append(f'  n{node} [label="{label}"{style}];')
         return "\n".join([*lines, *(f"  n{upper} -> n{lower};" for upper, lower in self._links), "}"])
 
     def __repr__(self) -> str:
@@ -83,7 +88,7 @@ class Diagram:
             for a, b in self._links
         ]
         for node, (x, y) in places.items():
-            fill = "#dbe9f6" if self._role(node) else "white"
+            fill = "#dbe9f6" if self._roles[node] else "white"
             parts.append(f'<rect x="{x - box / 2:.0f}" y="{y - 12}" width="{box:.0f}" height="24" fill="{fill}" ')
             parts.append(f'stroke="gray"/><text x="{x:.0f}" y="{y + 4}">{escape(texts[node])}</text>')
         return (

@@ -6,12 +6,9 @@ yields ascending item numbers, and has a fresh budget for each set.
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from gabil._native.data.bits cimport clear_bit, fill_bits, find_bit, has_bit, popcount, set_bit
-from gabil._native.hitting_sets.budget cimport Budget
+from gabil._native.hitting_sets.budget cimport READS_A_STEP, Budget
 
 import numpy as np
-
-# A step of a budget takes about as long as reading this many words.
-cdef Py_ssize_t WORDS_A_STEP = 32
 
 
 cdef class Walk:
@@ -42,7 +39,7 @@ cdef class MinimalHittingSets(Walk):
     cdef int64_t[::1] hits          # per edge, the chosen items in it
     cdef int64_t[::1] hitters       # per edge, their exclusive or: the item itself while there is one
     cdef int64_t[::1] n_critical    # per item, the edges that only it hits
-    cdef Py_ssize_t n_redundant
+    cdef Py_ssize_t n_redundant     # the chosen items without such an edge
 
     def __init__(self, edges, owners, caps, steps):
         Walk.__init__(self, edges, owners, caps, steps)
@@ -60,7 +57,8 @@ cdef class MinimalHittingSets(Walk):
                     self.n_critical[item] += 1
                 elif self.hits[e] == 1:
                     self.n_critical[self.hitters[e]] -= 1
-                    self.n_redundant += self.n_critical[self.hitters[e]] == 0
+                    if self.n_critical[self.hitters[e]] == 0:
+                        self.n_redundant += 1
                 self.hits[e] += 1
                 self.hitters[e] ^= item
         self.room[self.owners[item]] -= 1
@@ -75,7 +73,8 @@ cdef class MinimalHittingSets(Walk):
                 self.hits[e] -= 1
                 self.hitters[e] ^= item
                 if self.hits[e] == 1:
-                    self.n_redundant -= self.n_critical[self.hitters[e]] == 0
+                    if self.n_critical[self.hitters[e]] == 0:
+                        self.n_redundant -= 1
                     self.n_critical[self.hitters[e]] += 1
         self.n_critical[item] = 0
         self.room[self.owners[item]] += 1
@@ -91,20 +90,22 @@ cdef class MinimalHittingSets(Walk):
                     n += popcount(self.edges[e, w] & self.candidates[w])
                 if n < fewest:
                     best, fewest = e, n
-        for w in range(self.n_words if best >= 0 else 0):
+        if best < 0:
+            return False
+        for w in range(self.n_words):
             self.branches[self.depth, w] = self.edges[best, w] & self.candidates[w]
             self.candidates[w] &= ~self.edges[best, w]
-        return best >= 0
+        return True
 
     def __next__(self):
         cdef Py_ssize_t i, item
-        self.budget.left = self.budget.allowed
+        self.budget.renew()
         if not self.started:
             self.started = True
             if not self.branch():
                 return []
         while True:
-            self.budget.spend(1 + self.edges.shape[0] * self.n_words // WORDS_A_STEP)
+            self.budget.spend(1 + self.edges.shape[0] * self.n_words // READS_A_STEP)
             item = find_bit(&self.branches[self.depth, 0], 0, self.n_items, True)
             if item == self.n_items:
                 if not self.depth:
@@ -135,17 +136,20 @@ cdef class AllHittingSets(Walk):
         for e in range(self.edges.shape[0]):
             for w in range(self.n_words):
                 self.n_left[e] += popcount(self.edges[e, w])
-            self.n_lost += self.n_left[e] == 0
+            if self.n_left[e] == 0:
+                self.n_lost += 1
 
     cdef int leave(self, Py_ssize_t item, int change) except -1:
         """Leaves the item out (1) or undoes that (-1)."""
         cdef Py_ssize_t e
         for e in range(self.edges.shape[0]):
             if has_bit(&self.edges[e, 0], item):
-                self.n_lost -= self.n_left[e] == 0
+                if self.n_left[e] == 0:
+                    self.n_lost -= 1
                 self.n_left[e] -= change
-                self.n_lost += self.n_left[e] == 0
-        self.budget.left -= 1 + self.edges.shape[0] // WORDS_A_STEP
+                if self.n_left[e] == 0:
+                    self.n_lost += 1
+        self.budget.left -= 1 + self.edges.shape[0] // READS_A_STEP
         return 0
 
     cdef bint back_up(self) except -1:
@@ -162,7 +166,7 @@ cdef class AllHittingSets(Walk):
 
     def __next__(self):
         cdef Py_ssize_t i
-        self.budget.left = self.budget.allowed
+        self.budget.renew()
         while True:
             self.budget.spend(0)
             # `started` says that the set at this depth has been yielded.
