@@ -8,8 +8,10 @@ from sklearn.utils import Tags
 
 from gabil._estimators.base import TableEstimator
 from gabil._estimators.gabil import GABIL
-from gabil._input.columns import read_frame
-from gabil._rules.ruleset import RuleSet
+from gabil._input.batch import read_weights
+from gabil._input.columns import Frame, read_frame
+from gabil._rules.model import Model
+from gabil._rules.rule import rule_of
 
 
 class RuleFeatures(TransformerMixin, TableEstimator):
@@ -17,15 +19,16 @@ class RuleFeatures(TransformerMixin, TableEstimator):
 
     Parameters
     ----------
-    learner : GABIL, AGABIL or RuleSet, optional
-        What gives the rules; by default ``GABIL()``. A learner is cloned and fitted, and a rule set is used as
-        it is. A model without rules gives one column of ones, named TRUE.
-    random_state : optional
+    learner : GABIL, AGABIL, RuleScorer, RuleSet or Scorecard, optional
+        What gives the rules; by default ``GABIL()``. A learner is cloned and fitted, and a model is used as it is.
+        A model without rules gives one column of ones, named TRUE.
+    random_state : int, Generator or RandomState, optional
         If given, it replaces the learner's.
 
     Attributes
     ----------
-    rules_ : RuleSet
+    rules_ : RuleSet or Scorecard
+        The model whose rules are the features.
     """
 
     __module__ = "gabil"
@@ -36,34 +39,101 @@ class RuleFeatures(TransformerMixin, TableEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = not isinstance(self.learner, RuleSet)
+        tags.target_tags.required = not isinstance(self.learner, Model)
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def get_metadata_routing(self) -> Any:
+        """Say whether `fit` wants ``sample_weight``: as `set_fit_request` set it here, or else on the learner.
+
+        Returns
+        -------
+        MetadataRequest
+            What scikit-learn's metadata routing reads.
+        """
+        request = super().get_metadata_routing()
+        if request.fit.requests.get("sample_weight") is None and isinstance(self.learner, TableEstimator):
+            wanted = self.learner.get_metadata_routing().fit.requests.get("sample_weight")
+            request.fit.add_request(param="sample_weight", alias=wanted)
+        return request
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the rules, unless `learner` is a model already.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+        y : array-like of shape (n_rows,), optional
+            Their labels, which a learner needs.
+        sample_weight : array-like of shape (n_rows,), optional
+            The weights for the learner.
+
+        Returns
+        -------
+        self
+            The fitted transformer.
+        """
         frame, rules = read_frame(X), self.learner
-        if not isinstance(rules, RuleSet):
+        if isinstance(rules, Model):
+            read_weights(sample_weight, frame.n_rows)
+        else:
             learner = GABIL() if self.learner is None else clone(self.learner)
             if self.random_state is not None:
                 learner.set_params(random_state=self.random_state)
-            rules = getattr(learner.fit(X, y), "rules_", None)
-            if not isinstance(rules, RuleSet):
-                raise TypeError(f"learner must be a GABIL, an AGABIL or a RuleSet, not {self.learner!r}")
+            learner.fit(X, y, **({} if sample_weight is None else {"sample_weight": sample_weight}))
+            rules = getattr(learner, "rules_", getattr(learner, "scorecard_", None))
+            if not isinstance(rules, Model):
+                raise TypeError(f"learner must be a GABIL, an AGABIL, a RuleScorer or a model, not {self.learner!r}")
         rules._get_matcher().positions(frame)
         self.rules_ = rules
         self._note_columns(frame)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """Test every rule on every row.
+
+        Parameters
+        ----------
+        X : table
+            The rows, with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_rules)
+            1.0 where the rule matches, and 0.0 elsewhere.
+        """
         frame = self._read_again(X)
         if not len(self.rules_):
             return np.ones((frame.n_rows, 1))
         return self.rules_._get_matcher().matching(frame).astype(np.float64)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The text of each rule."""
+        """Name each feature by the text of its rule.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The names of the columns that `fit` saw. The texts use them, even if `fit` saw an array.
+
+        Returns
+        -------
+        ndarray of str
+            One name per column of `transform`.
+        """
         self._check_fitted()
-        if input_features is not None and len(input_features) != self.n_features_in_:
-            raise ValueError(f"input_features should have length equal to number of features ({self.n_features_in_})")
-        if input_features is not None and self._names is not None and list(input_features) != self._names:
+        rules, n_columns = self.rules_._rules, self.n_features_in_
+        names = self._names if input_features is None else [str(name) for name in input_features]
+        if names is not None and len(names) != n_columns:
+            raise ValueError(f"input_features should have length equal to number of features ({n_columns})")
+        if self._names not in (None, names):
             raise ValueError("input_features is not equal to feature_names_in_")
-        return np.array([str(rule) for rule, _ in self.rules_] or ["TRUE"], object)
+        # scikit-learn makes up x0, x1 and so on for an array. The rules' own names say at least as much.
+        if names is not None and names != [f"x{index}" for index in range(n_columns)]:
+            if len(set(names)) < n_columns:
+                raise ValueError("input_features lists a name twice")
+            positions = self.rules_._get_matcher().positions(Frame(self._names, 0, n_columns, names.__getitem__))
+            rules = tuple(
+                rule_of({names[positions[name]]: condition for name, condition in rule._conditions.items()})
+                for rule in rules
+            )
+        return np.array([str(rule) for rule in rules] or ["TRUE"], object)
