@@ -34,6 +34,18 @@ def test_learning_curves():
     assert ax.lines[0].get_xydata().tolist() == [[1, 0], [2, 0.5], [3, 1]]
 
 
+def test_coverage_shows_a_long_rule_whole():
+    names = [f"a_rather_long_name_{index}" for index in range(12)]
+    rules = RuleSet(
+        [({name: {"gt": 0} for name in names}, "y" * 40), ({names[0]: {"gt": 5}}, "b")], "no", features=names
+    )
+    ax = plots.plot_coverage(rules, [[1] * 12], ["no"])
+    long, short, _ = ax.get_yticklabels()
+    assert long.get_text().replace("\n", " ") == f"0: {rules[0][0]} → {'y' * 40}"
+    ax.figure.canvas.draw()
+    assert not long.get_window_extent().overlaps(short.get_window_extent())
+
+
 def test_coverage_with_dollar_signs_as_text():
     rules = RuleSet([({"x0": {"in": ["$^$"]}}, "yes")], "no")
     ax = plots.plot_coverage(rules, [["$^$"]] * 3 + [["a"]], ["yes", "yes", "no", "no"])

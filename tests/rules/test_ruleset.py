@@ -1,4 +1,5 @@
 import sqlite3
+from itertools import product
 from random import Random
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from samples import random_case, random_rows, random_rule
+from scipy.stats import entropy
 
 from gabil import GABIL, Rule, RuleSet
 
@@ -85,6 +87,21 @@ def test_explanation():
     ]
 
 
+def test_explanation_reads_cells_as_prediction_does():
+    rules = RuleSet([({"size": {"ge": "M"}}, "big"), ({"age": {"gt": 30}}, "old")], "other")
+    X = pd.DataFrame({"size": pd.Categorical(["S"], ["S", "M", "L"], ordered=True), "age": ["41"]})
+    assert rules.explain(X) == ["old, by rule 1 (age > 30): age is 41\nrule 0 needs size >= M, but size is S"]
+
+
+def test_importances_are_the_entropy_that_each_rule_removes():
+    X = pd.DataFrame(list(product([0, 1], repeat=4)), columns=list("abcd"))
+    rules = RuleSet([({"a": {"gt": 0}}, 2), ({"b": {"gt": 0}, "c": {"gt": 0}}, 1)], 0)
+    gains = [16 * entropy([1, 1]), 8 * entropy([1, 3])]
+    found = rules.recount(X, rules.predict(X))._feature_importances(list("abcd"))
+    assert np.allclose(found, np.array([gains[0], gains[1] / 2, gains[1] / 2, 0]) / sum(gains))
+    assert RuleSet([], 0)._feature_importances(["a"]).tolist() == [0]
+
+
 def test_edits_give_copies():
     a, b, c = (Rule({name: {"in": [1]}}) for name in "abc")
     rules = RuleSet([(a, 1), (b, 2)], 0)
@@ -108,4 +125,4 @@ def test_text_where_a_number_is_tested_is_an_error():
 
 def test_numbers_where_text_is_tested_warn():
     with pytest.warns(UserWarning, match="no value of it can match"):
-        RuleSet([({"zip": {"in": ["1"]}}, 1)], 0).predict(pd.DataFrame({"zip": [1]}))
+        RuleSet([({"zip": {"in": ["north"]}}, 1)], 0).predict(pd.DataFrame({"zip": [1]}))

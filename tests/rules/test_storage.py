@@ -1,15 +1,20 @@
 import json
 import os
+import pickle
+from math import inf
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
+from export_cases import models, typed_table
 
 from gabil import RuleSet
+from gabil._rules.model import load_model
 
 FORMAT_1 = Path(__file__).parents[1] / "models" / "format-1.json"
-TEXT = FORMAT_1.read_text()
+FORMAT_2 = FORMAT_1.with_name("format-2.json")
+TEXT, TEXT_2 = FORMAT_1.read_text(), FORMAT_2.read_text()
 
 
 def test_format_1_opens_whole():
@@ -19,6 +24,60 @@ def test_format_1_opens_whole():
     assert np.allclose(rules.predict_proba(rows)[0], [1 / 20, 2 / 20, 17 / 20])
     assert rules.table()["rows"].tolist() == [9, 4.5, 2, 17]
     assert rules.to_json() == TEXT
+
+
+def test_format_2_opens_whole():
+    rules = load_model(FORMAT_2)
+    rows = [
+        [2**53 + 1, "2021-03-01", "S", 0],
+        [2**53, "2021-03-01", "L", 0],
+        [2**53 + 1, "2021-02-28", "S", inf],
+        [None, "2020-02-29", None, None],
+        [None, None, None, 1],
+    ]
+    assert rules.apply(rows).tolist() == [0, 1, 2, 3, 4]
+    assert rules.predict(rows).tolist() == ["bad", "bad", "ok", "ok", "ok"]
+    assert np.isclose(rules.predict_proba(rows)[0, 0], 8.4 / (8.4 + 0.5 * 5.6))
+    assert str(rules).endswith("ELSE ok  (140 rows, 2.1% bad)")
+    assert rules._reading == {"decimal": ","}
+    assert rules.to_json() == TEXT_2
+
+
+@pytest.mark.parametrize(
+    ("condition", "version"),
+    [
+        ({"gt": 1, "le": 2.5}, 1),
+        ({"in": ["2021-03-01", 2**60]}, 1),
+        ({"in": [-inf]}, 2),
+        ({"ge": 1}, 2),
+        ({"gt": 2**53 + 1}, 2),
+        ({"gt": "2021-03-01"}, 2),
+    ],
+)
+def test_the_oldest_format_that_holds_the_model_is_written(condition, version):
+    assert json.loads(RuleSet([({"x": condition}, 1)], 0).to_json())["version"] == version
+
+
+def test_every_model_is_strict_json_that_predicts_the_same():
+    for model in models():
+        json.loads(model.to_json(), parse_constant=pytest.fail)
+        for copy in (type(model).from_json(model.to_json()), pickle.loads(pickle.dumps(model))):
+            assert copy == model
+            assert str(copy) == str(model)
+            assert (copy.predict_proba(typed_table()) == model.predict_proba(typed_table())).all()
+
+
+def test_the_bare_infinity_of_format_1_still_opens():
+    rules = RuleSet.from_json(TEXT.replace("[true]", "[Infinity]"))
+    assert rules[1][0].to_dict()["flag"] == {"in": [inf]}
+
+
+def test_the_commands_record_survives_edits():
+    rules = RuleSet.load(FORMAT_1)._with_reading({"decimal": ","})
+    edits = [rules.remove(0), rules.insert(0, {}, "no").simplify(), rules.recount([[1, "p", True]], ["no"])]
+    for edited in (*edits, pickle.loads(pickle.dumps(rules)), RuleSet.from_json(rules.to_json())):
+        assert edited._reading == {"decimal": ","}
+    assert rules._with_reading(None).to_json() == TEXT
 
 
 def test_every_truncation_is_an_error():
@@ -39,18 +98,22 @@ def test_every_truncation_is_an_error():
         (TEXT.replace('"flag"]', '"flog"]'), "damaged.*'flag'"),
         (TEXT.replace("4.5", "-4.5"), "damaged.*counts"),
         (TEXT.replace('"le"', '"gt"'), "'gt' occurs twice"),
+        (TEXT_2.replace("rule_set", "forest"), "damaged.*'forest' is not a kind"),
+        (TEXT_2.replace('"prior_strength": 4.0', '"prior_strength": NaN'), "damaged.*prior strength"),
+        (TEXT_2.replace('{"decimal": ","}', '{"decimal": NaN}'), "damaged.*'reading'"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_bad_model_is_named(text, cause):
     with pytest.raises(ValueError, match=cause):
         RuleSet.from_json(text)
 
 
-def test_any_damaged_field_is_a_value_error_or_a_working_model():
+@pytest.mark.parametrize("text", [TEXT, TEXT_2], ids=["format-1", "format-2"])
+def test_any_damaged_field_is_a_value_error_or_a_working_model(text):
     random, n_refused = Random(0), 0
     for _ in range(1500):
-        node = document = json.loads(TEXT)
+        node = document = json.loads(text)
         while True:
             key = random.choice(list(node) if isinstance(node, dict) else range(len(node)))
             if not isinstance(node[key], dict | list) or random.random() < 0.3:

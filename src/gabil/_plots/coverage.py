@@ -14,9 +14,23 @@ _MOST_BARS = 40
 
 
 def plot_coverage(rules: RuleSet, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The rows that each rule decides rightly and wrongly, in training or in `X` and `y`.
+    """Draw the rows that each rule decides rightly and wrongly.
 
-    Of a long list, the 40 rules that decide the most rows are drawn.
+    Parameters
+    ----------
+    rules : RuleSet
+        The model. Of a long list, the 40 rules that decide the most rows are drawn.
+    X : table, optional
+        Rows to count instead of the training rows.
+    y : array-like of shape (n_rows,), optional
+        Their labels.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure, tall enough for every rule's whole text.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
     """
     if not isinstance(rules, RuleSet):
         raise TypeError(f"expected a RuleSet, such as model.rules_, not {rules!r}")
@@ -25,12 +39,15 @@ def plot_coverage(rules: RuleSet, X: Any = None, y: Any = None, *, ax: Axes | No
     if np.isnan(rows).any():
         raise ValueError("these rules have no counts; pass X and y")
     shown = np.sort(np.argsort(-rows, kind="stable")[:_MOST_BARS])
-    ax, places = get_axes(ax, (10, 1.2 + 0.4 * len(shown))), np.arange(len(shown))
-    ax.barh(places, right[shown], label="right")
-    ax.barh(places, (rows - right)[shown], left=right[shown], color="C3", label="wrong")
-    texts = (textwrap.fill(f"{i}: {lines[i].conditions}", 64, max_lines=2, placeholder=" ...") for i in shown)
-    labels = [literal(f"{text} → {show(lines[i].label)[:24]}") for i, text in zip(shown, texts, strict=True)]
-    ax.set_yticks(places, labels, fontsize=8)
-    ax.set(xlabel="rows decided", ylim=(len(shown) - 0.5, -0.5))
+    texts = [f"{index}: {lines[index].conditions} → {show(lines[index].label)}" for index in shown]
+    wrapped = [textwrap.wrap(text, 64, break_on_hyphens=False) for text in texts]
+    # Vertical distances are in lines of text.
+    heights = np.array([len(text) + 1.5 for text in wrapped])
+    ax, places = get_axes(ax, (10, 1.2 + 0.15 * heights.sum())), heights.cumsum() - heights / 2
+    ax.barh(places, right[shown], 2, label="right")
+    ax.barh(places, (rows - right)[shown], 2, left=right[shown], color="C3", label="wrong")
+    ax.set_yticks(places, [literal("\n".join(text)) for text in wrapped], fontsize=8)
+    left_out = f"; {len(lines) - len(shown)} rules with fewer rows are left out" if len(shown) < len(lines) else ""
+    ax.set(xlabel=f"rows decided (the first rule that matches decides{left_out})", ylim=(heights.sum(), 0))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     return ax

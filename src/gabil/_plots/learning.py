@@ -14,7 +14,20 @@ from gabil.evaluation import LearningCurve
 
 
 def plot_progress(model: Any, *, ax: Axes | None = None) -> Axes:
-    """The consistency and size of the best hypothesis in each generation of a learner's last search."""
+    """Draw the consistency and size of the best hypothesis in each generation of a learner's last search.
+
+    Parameters
+    ----------
+    model : GABIL or AGABIL
+        A fitted learner.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+    """
     check_is_fitted(model)
     history, ax = model.history_, get_axes(ax)
     sizes, marker = ax.twinx(), "o" if len(history) == 1 else ""
@@ -30,7 +43,22 @@ def plot_progress(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_learning_curves(curves: Mapping[str, LearningCurve], *, window: int = 10, ax: Axes | None = None) -> Axes:
-    """One line per name, each smoothed over its last `window` predictions."""
+    """Draw predictive accuracy against the number of examples learnt.
+
+    Parameters
+    ----------
+    curves : dict of str to LearningCurve
+        A line is drawn for each name.
+    window : int, default=10
+        How many of the latest predictions each point averages.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+    """
     if not isinstance(curves, Mapping):
         raise TypeError("curves must be a dict from names to the results of learning_curve")
     ax = get_axes(ax)
@@ -44,7 +72,20 @@ def plot_learning_curves(curves: Mapping[str, LearningCurve], *, window: int = 1
 
 
 def plot_size_against_accuracy(model: AGABIL, *, ax: Axes | None = None) -> Axes:
-    """The candidates that an AGABIL compared: their consistency and held-out accuracy by size."""
+    """Draw the consistency and held-out accuracy of the candidates that an AGABIL compared, by their size.
+
+    Parameters
+    ----------
+    model : AGABIL
+        A fitted learner.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+    """
     if not isinstance(model, AGABIL):
         raise TypeError(f"only an AGABIL has candidates of several sizes, not {model!r}")
     candidates, ax = model.candidates_, get_axes(ax)

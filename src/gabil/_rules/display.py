@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabil._input.columns import Frame, as_categories
+from gabil._input.columns import Categories
 from gabil._input.values import Value, show
 from gabil._rules.rule import Rule
 
@@ -134,10 +134,8 @@ def _explain_row(lines: Sequence[Line], cells: Mapping[str, Value | None]) -> st
     return "\n".join([f"{label}, by rule {len(texts)} ({rule}): {because}", *texts])
 
 
-def explain(lines: Sequence[Line], frame: Frame, positions: Mapping[str, int], deciding: np.ndarray) -> list[str]:
-    names = {name for line in lines if line.rule is not None for name in line.rule._conditions}
-    columns = {name: as_categories(frame.column(positions[name])) for name in names}
+def explain(lines: Sequence[Line], columns: Mapping[str, Categories], deciding: np.ndarray) -> list[str]:
     return [
-        _explain_row(lines[: rule + 1], {name: c.values[c.codes[row]] for name, c in columns.items()})
+        _explain_row(lines[: rule + 1], {name: column.values[column.codes[row]] for name, column in columns.items()})
         for row, rule in enumerate(deciding.tolist())
     ]

@@ -4,6 +4,7 @@ import copy
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import narwhals.stable.v2 as nw
@@ -16,6 +17,8 @@ from gabil._rules import storage
 from gabil._rules.exports import frames, python, sql
 from gabil._rules.formulas import Formula
 from gabil._rules.matcher import Matcher
+from gabil._rules.report.figures import Rows
+from gabil._rules.report.report import Report, make_report
 from gabil._rules.rule import Rule
 from gabil._rules.storage import Document
 
@@ -215,6 +218,54 @@ class Model(ABC):
             The source of a module with a function ``predict(row)``, where `row` maps column names to cells.
         """
         return python.to_python(self._rules, self._export_formula(output, label))
+
+    def report(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        baseline: Any = None,
+        previous: "Model | None" = None,
+        label: Any = None,
+        confidence: float = 0.95,
+    ) -> Report:
+        """Measure each rule on a table, and compare with other rows or with an earlier model.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+        y : array-like of shape (n_rows,), optional
+            Their labels. Without them, the report has only the figures that need none.
+        sample_weight : array-like of shape (n_rows,), optional
+            The weight of each row. The scale of the weights changes no interval and no test.
+        baseline : table or tuple, optional
+            Rows to compare with, such as the training rows: ``X``, ``(X, y)`` or ``(X, y, sample_weight)``.
+        previous : RuleSet or Scorecard, optional
+            A model to compare with.
+        label : label, optional
+            Measure every rule against this class, instead of the class that the rule speaks for.
+        confidence : float, default=0.95
+            The level of the intervals. The chance that any rule is wrongly marked as moved is at most 1 minus this.
+
+        Returns
+        -------
+        Report
+            The figures, which print as text and save as an HTML page.
+        """
+        if not isinstance(confidence, Real) or not 0 < float(confidence) < 1:
+            raise ValueError(f"confidence must be a number between 0 and 1, such as 0.95, not {confidence!r}")
+        if not isinstance(previous, Model | None):
+            raise TypeError(f"previous must be a RuleSet or a Scorecard, such as model.rules_, not {previous!r}")
+        classes, baseline_rows = self._classes + (() if previous is None else previous._classes), None
+        if baseline is not None:
+            parts = baseline if isinstance(baseline, tuple) else (baseline,)
+            if not 1 <= len(parts) <= 3:
+                raise ValueError("baseline must be X, (X, y) or (X, y, sample_weight)")
+            baseline_rows = Rows(classes, *parts)
+        label = None if label is None else self._classes[self._code_of(label)]
+        return make_report(self, Rows(classes, X, y, sample_weight), baseline_rows, previous, label, float(confidence))
 
     def _document(self) -> Document:
         shared = storage.Shared(self._KIND, list(self._rules), list(self._classes), self._features, self._reading)

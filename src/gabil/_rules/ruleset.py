@@ -240,9 +240,10 @@ class RuleSet(Model):
         list of str
             Per row, the values that met the deciding rule, and why each earlier rule failed.
         """
-        frame = read_frame(X)
-        positions = self._get_matcher().positions(frame)
-        return display.explain(self._lines(), frame, positions, self.apply(frame))
+        frame, matcher = read_frame(X), self._get_matcher()
+        rules = [*matcher.rules_for(frame), None]
+        lines = [line._replace(rule=rule) for line, rule in zip(self._lines(), rules, strict=True)]
+        return display.explain(lines, matcher.cells(frame), matcher.deciding(frame))
 
     def _counted_on(self, X: Any, y: Any, sample_weight: Any) -> Self:
         """The same rules and labels, with the counts of these rows."""

@@ -69,6 +69,15 @@ def check_keys(entry: Any, what: str, required: Set[str], optional: Set[str] = f
         raise ValueError(f"{what} has the unknown key {min(unknown)!r}")
 
 
+def _check_reading(reading: Any) -> None:
+    if not isinstance(reading, dict | None):
+        raise ValueError("'reading' is not an object")
+    try:
+        json.dumps(reading, allow_nan=False)
+    except ValueError:
+        raise ValueError("'reading' holds a number that is not finite") from None
+
+
 def unpack(document: Document) -> tuple[Shared, Document]:
     """The reverse of `pack`. The fields that belong to one kind of model, and the features, are left unchecked."""
     _require_keys(document, "the model", {"features", "classes", "rules"})
@@ -77,8 +86,7 @@ def unpack(document: Document) -> tuple[Shared, Document]:
     if document["version"] > 1:
         _require_keys(fields, "the model", {"kind"})
         kind, reading = fields.pop("kind"), fields.pop("reading", None)
-    if not isinstance(reading, dict | None):
-        raise ValueError("'reading' is not an object")
+    _check_reading(reading)
     features, classes, entries = fields.pop("features"), fields.pop("classes"), fields["rules"]
     if not isinstance(entries, list) or not isinstance(classes, list):
         raise ValueError("'rules' and 'classes' must be lists")

@@ -1,0 +1,1 @@
+"""How a model fares on a table, beside other rows and beside an earlier model."""

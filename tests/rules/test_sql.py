@@ -1,0 +1,122 @@
+import sqlite3
+import sys
+from math import inf
+
+import pyarrow as pa
+import pytest
+import sqlglot
+from databases import in_duckdb, in_mariadb, in_postgres, in_spark, in_sqlite
+from export_cases import agree, models, questions, typed_table
+from sqlglot import exp
+
+from gabil import RuleSet
+
+TIMES = ("day", "sent", "paid", "clock")
+slow = pytest.mark.slow
+
+
+def check(select, write, without, n_models=30):
+    table = typed_table(without)
+    for model in models(without)[:n_models]:
+        asked, answers = zip(*questions(model, table), strict=True)
+        expressions = [write(model, arguments) for arguments in asked]
+        for expression, found, expected in zip(expressions, select(expressions), answers, strict=True):
+            assert agree(found, expected), expression
+
+
+@pytest.mark.parametrize(
+    ("database", "dialect", "without"),
+    [
+        (in_sqlite, None, TIMES),
+        (in_sqlite, "sqlite", ()),
+        (in_duckdb, None, ()),
+        (in_duckdb, "duckdb", ()),
+        pytest.param(in_postgres, "postgres", (), marks=slow),
+        pytest.param(in_mariadb, "mysql", (inf, -inf), marks=slow),
+        pytest.param(in_spark, "spark", ("clock",), marks=slow),
+    ],
+    ids=["standard-sqlite", "sqlite", "standard-duckdb", "duckdb", "postgres", "mariadb", "spark"],
+)
+def test_a_database_answers_as_the_model_does(database, dialect, without):
+    with database(typed_table(without)) as select:
+        check(select, lambda model, arguments: model.to_sql(dialect, **arguments), without)
+        if dialect == "postgres":
+            # PostgreSQL reads standard SQL's numbers as decimals: it returns those, and rounds lists of them to REAL.
+            cast = {"probability": "::float8"}
+            check(select, lambda model, asked: model.to_sql(**asked) + cast.get(asked.get("output"), ""), ("single",))
+
+
+@slow
+@pytest.mark.parametrize("dialect", ["mysql", "spark", "bigquery", "snowflake", "tsql"])
+def test_a_dialect_means_the_model_as_sqlglot_reads_it(dialect):
+    def write(model, arguments):
+        tree = sqlglot.parse_one(model.to_sql(dialect, **arguments), read=dialect)
+        # DuckDB compares text exactly without being told to.
+        for node in list(tree.find_all(exp.Collate, exp.Introducer)):
+            node.replace(node.this if isinstance(node, exp.Collate) else node.expression)
+        return tree.sql("duckdb")
+
+    # MySQL stores an instant without its zone, Spark has no times of day, and BigQuery no dots in names.
+    without = {"mysql": ("paid",), "spark": ("clock",), "bigquery": ("a.b",)}.get(dialect, ())
+    with in_duckdb(typed_table(without)) as select:
+        check(select, write, without, n_models=10)
+
+
+def test_standard_sql_is_as_released_and_needs_no_sqlglot(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sqlglot", None)
+    rule = {"age": {"gt": 30, "le": 60.5, "missing": True}, "town": {"not_in": ["p", "it's"]}, "n": {"in": [2]}}
+    rules = RuleSet([(rule, "yes"), ({"flag": {"in": [True]}, "x": {"gt": 0, "le": 1e22}}, "no")], "no")
+    assert rules.to_sql().splitlines() == [
+        "CASE",
+        """  WHEN ("age" > 30.0e0 AND "age" <= 60.5e0 OR "age" IS NULL) AND "town" NOT IN ('it''s', 'p')"""
+        """ AND "n" = 2 THEN 'yes'""",
+        """  WHEN "flag" = TRUE AND "x" > 0.0e0 AND "x" <= 1e+22 THEN 'no'""",
+        "  ELSE 'no'",
+        "END",
+    ]
+    with pytest.raises(ImportError, match="extra 'sql'"):
+        rules.to_sql("duckdb")
+
+
+def test_a_rule_may_have_more_tests_than_sqlite_allows_levels():
+    names = [f"c{index}" for index in range(700)]
+    rules = RuleSet([({name: {"gt": 0, "le": 5} for name in names}, 1)], 0)
+    with in_sqlite(pa.table({name: [1, 9 if name == "c650" else 1] for name in names})) as select:
+        assert select([rules.to_sql(), rules.to_sql("sqlite")]) == [(1, 0)] * 2
+
+
+def test_sqlite_does_not_take_an_absent_column_for_text():
+    with in_sqlite(pa.table({"a": [1]})) as select, pytest.raises(sqlite3.OperationalError, match="no such column"):
+        select([RuleSet([({"age": {"gt": 30}}, 1)], 0).to_sql("sqlite")])
+
+
+@pytest.mark.parametrize(
+    ("dialect", "value", "written"),
+    [
+        ("SQL Server", "é\\\n", "CONCAT(N'é\\', N'\n') COLLATE Latin1_General_100_BIN2"),
+        ("tsql", True, "1"),
+        ("mysql", "a", "_utf8mb4 'a' COLLATE utf8mb4_bin"),
+        ("spark", "${x}", "CONCAT('$', '{x}')"),
+    ],
+)
+def test_a_value_is_guarded_against_a_databases_habits(dialect, value, written):
+    assert f" = {written} THEN" in RuleSet([({"a": {"in": [value]}}, 1)], 0).to_sql(dialect)
+
+
+@pytest.mark.parametrize(
+    ("rule", "arguments", "cause"),
+    [
+        ({}, {"dialect": "dbase"}, "one of sqlite, duckdb"),
+        ({}, {"output": "points"}, "'label', 'rule' or 'probability'"),
+        ({}, {"output": "probability"}, "3 classes, pass label="),
+        ({}, {"output": "probability", "label": 5}, "not among the classes"),
+        ({}, {"label": 1}, "no meaning"),
+        ({"a": {"in": ["\0"]}}, {}, "NUL"),
+        ({"a": {"gt": 1}, "A": {"gt": 1}}, {"dialect": "duckdb"}, "'a' and 'A' apart"),
+        ({"a.b": {"gt": 1}}, {"dialect": "bigquery"}, "no dot"),
+        ({"${a}": {"gt": 1}}, {"dialect": "spark"}, "as a variable"),
+    ],
+)
+def test_what_cannot_be_written_is_refused(rule, arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        RuleSet([(rule, 1)], 0, classes=[2]).to_sql(**arguments)
