@@ -6,7 +6,6 @@ import re
 from datetime import date, datetime, time
 from itertools import chain, combinations, product
 
-
 _COMPARISONS = {"gt": operator.gt, "ge": operator.ge, "le": operator.le, "lt": operator.lt}
 _KEYS = {">": "gt", ">=": "ge", "<=": "le", "<": "lt"}
 

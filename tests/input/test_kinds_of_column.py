@@ -16,7 +16,7 @@ import pytest
 
 from gabil import GABIL, RuleSet
 from gabil._input.batch import check_zero_weights_unchanged, default_positive, read_labels
-from gabil._input.columns import read_column
+from gabil._input.columns import as_categories, read_column
 from gabil._input.numbers import parse_displayed, parse_number, unit_of
 from gabil._packing.domains import check_domains_unchanged, read_domains
 from gabil._packing.feature_choice import IdentifierWarning, describe
@@ -54,7 +54,7 @@ def columns_used(model):
         lambda days: frame(pd.to_datetime(days).to_period("D")),
         lambda days: frame(pd.Categorical(pd.to_datetime(days))),
         lambda days: frame([day and day.isoformat() for day in days]),
-        lambda days: frame([f"{day} 00:00:00" if day else "" for day in days]),
+        lambda days: frame([f"{day} 00:00:00" if day else None for day in days]),
         lambda days: pl.DataFrame({"c": days}),
         lambda days: pl.DataFrame({"c": days}).cast(pl.Datetime("ms")),
         lambda days: pa.record_batch({"c": days}),
@@ -241,9 +241,19 @@ def test_twins_in_the_training_rows_are_one_value(twins):
         assert model.consistency_ == pytest.approx(model.score(X, y)) == 2 / 3
 
 
+def test_a_number_that_two_texts_could_spell_is_refused():
+    with pytest.raises(ValueError, match="holds 1, which could mean its '01' or its '1'"):
+        learner().fit(frame([1, "1", "01"]), [True, True, False])
+
+
+def test_the_last_moment_of_the_calendar_is_a_date_like_any_other():
+    cells = [datetime(2020, 1, 1, 0, 0, 0, 5), date(9999, 12, 31), datetime.max] * 10
+    assert learnt(frame(cells), [False, False, True] * 10) == ["c >= 9999-12-31T12:00:00"]
+
+
 def test_digits_as_text_meet_thresholds():
     rules = RuleSet([({"x0": {"gt": 9}}, 1)], 0)
-    assert rules.predict([["10"], [" 8.5"], [""], [11]]).tolist() == [1, 0, 0, 1]
+    assert rules.predict([["10"], [" 8.5"], [None], [11]]).tolist() == [1, 0, 0, 1]
     assert learnt(frame([1, "2", 3, "4"] * 10), [False, False, True, True] * 10) == ["c > 2"]
 
 
@@ -261,8 +271,18 @@ def test_null_labels_are_missing_in_every_container():
         pl.from_arrow(labels),
         pd.Series(labels, dtype=pd.ArrowDtype(labels.type)),
     ):
-        with pytest.raises(ValueError, match="missing labels.*row 2"):
+        with pytest.raises(ValueError, match=r"missing labels.*row 2"):
             read_labels(y)
+
+
+@pytest.mark.parametrize("cells", [["b", None, "", "a"], [None] * 4])
+def test_long_columns_of_text_keep_their_cells(cells):
+    cells = cells * 3_000
+    in_polars, chunks = pl.Series(cells, dtype=pl.String), [cells[:1], cells[1:]]
+    in_arrow = [pa.chunked_array(chunks, kind) for kind in (pa.string(), pa.large_string(), pa.string_view())]
+    for series in (in_polars, in_polars.cast(pl.Categorical), in_polars.cast(pl.Enum(["b", "a", "", "z"])), *in_arrow):
+        column = as_categories(read_column(series, "c"))
+        assert [column.values[code] for code in column.codes] == cells
 
 
 def test_decimals_are_numbers():
@@ -278,7 +298,9 @@ def test_decimals_are_numbers():
         ("CustomerID", range(7, 9_000, 61)),
         ("Unnamed: 0", range(60)),
         ("__index_level_0__", [3, 8, 9]),
-        ("case no", np.random.default_rng(0).permutation(80)[:60] + 1.0),
+        ("userid", range(7, 9_000, 61)),
+        ("invoice #", range(7, 9_000, 61)),
+        ("patient", np.random.default_rng(0).permutation(80)[:60] + 1.0),
         ("x0", range(70_001, 70_121)),
         ("Name", [f"n{n}" for n in range(14)]),
         ("x0", [f"n{n // 2}" for n in range(200)]),
@@ -292,6 +314,7 @@ def test_identifiers(name, cells):
     ("name", "cells", "kind"),
     [
         ("x", range(1, 501), "numeric"),
+        ("number", range(1, 101), "numeric"),
         ("year", range(1850, 2025), "numeric"),
         ("humid", range(100), "numeric"),
         ("price", range(5_000, 9_000, 10), "numeric"),

@@ -1,9 +1,10 @@
 """The three kinds of column (an array of numbers, `Categories` and `Times`), and conversions among them."""
 
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, nextafter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from gabil._native.data.encoding import factorize_words, mark_used, recode
 
 # NumPy's "not a time", as an integer.
 NO_TIME = -(2**63)
+_ZONELESS = re.compile(r"(?!0000)\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?", re.ASCII)
 
 
 @dataclass(slots=True)
@@ -66,11 +68,19 @@ Column: TypeAlias = np.ndarray | Categories | Times
 
 
 def number_array(numbers: Sequence[Any]) -> np.ndarray:
-    """The numbers without loss, with NaN in place of None."""
+    """The numbers without loss, with NaN in place of None. An integer past the largest float is infinite."""
     if all(isinstance(number, int) and -(2**63) <= number < 2**63 for number in numbers):
         return np.array(numbers, np.int64)
-    is_long = any(isinstance(number, int) and abs(number) > MAX_EXACT_FLOAT for number in numbers)
-    return np.array([np.nan if number is None else number for number in numbers], object if is_long else np.float64)
+    cells = [np.nan if number is None else number for number in numbers]
+    if not any(isinstance(cell, int) and abs(cell) > MAX_EXACT_FLOAT for cell in cells):
+        return np.array(cells, np.float64)
+    return np.array([_infinite_if_vast(cell) for cell in cells], object)
+
+
+def _infinite_if_vast(number: int | float) -> int | float:
+    if abs(number) > sys.float_info.max:
+        return inf if number > 0 else -inf
+    return number
 
 
 def time_column(values: Sequence[Any], codes: np.ndarray, scale: Scale) -> Times:
@@ -113,13 +123,13 @@ def _factorize(numbers: np.ndarray) -> tuple[np.ndarray, list[Any]]:
 
 
 def _on_scale(column: Column, name: str, scale: Scale) -> Categories:
-    """Reads text as the number or time that it spells, and blank text as missing. Raises for any other value."""
+    """Reads text as the number or time that it spells. Raises for any other value."""
     parse: Callable[[str], Value | None] = parse_number if scale is Scale.NUMBER else parse_time
     column = as_categories(column)
     found: dict[Value | None, Value] = {}
     odd = []
     for cell in column.used():
-        if cell is None or (isinstance(cell, str) and not cell.strip()):
+        if cell is None:
             continue
         value = parse(cell) if isinstance(cell, str) else cell
         if value is not None and scale_of(value) is scale:
@@ -153,23 +163,34 @@ def as_numbers(column: Column, name: str) -> np.ndarray:
     """The column as floats, with NaN for missing."""
     numbers = as_exact_numbers(column, name)
     if numbers.dtype == object:
-        return np.array([nearest_float(number) for number in numbers], np.float64)
+        return np.array([float_at_least(number) for number in numbers], np.float64)
     return numbers if numbers.dtype in (np.float32, np.float64) else numbers.astype(np.float64)
 
 
-def nearest_float(number: int | float) -> float:
-    """`float(number)`, but infinite where that would overflow."""
-    if abs(number) > sys.float_info.max:
-        return inf if number > 0 else -inf
-    return float(number)
+def float_at_least(number: int | float) -> float:
+    """The least float that is not below the number. It exceeds another float just if the number does."""
+    nearest = float(_infinite_if_vast(number))
+    return nextafter(nearest, inf) if nearest < number else nearest
 
 
 def as_times(column: Column, name: str, scale: Scale) -> Times:
     """The column as dates or times on this scale."""
     if isinstance(column, Times) and column.scale is scale:
         return column
+    if scale is Scale.DATE and isinstance(column, Categories) and (dates := read_iso_dates(column)) is not None:
+        return dates
     column = _on_scale(column, name, scale)
     return time_column(column.values, column.codes, scale)
+
+
+def read_iso_dates(column: Categories) -> Times | None:
+    """The column as dates if it holds only ISO 8601 text without zones, which NumPy parses ten times as fast."""
+    if not all(value is None or (isinstance(value, str) and _ZONELESS.fullmatch(value)) for value in column.values):
+        return None
+    try:
+        return Times(np.array(column.values, "M8[us]").take(column.codes), Scale.DATE)
+    except ValueError:
+        return None
 
 
 def concatenate(columns: Sequence[Column]) -> Column:

@@ -10,6 +10,8 @@ from gabil._input.column_types import Categories, Column, Times, number_array, t
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, is_number, plain, scale_of
 from gabil._native.data.encoding import factorize_objects
 
+_TEXT_TYPES = (nw.String, nw.Categorical, nw.Enum)
+_LONG = 10_000
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
@@ -109,10 +111,23 @@ def _read_narwhals(series: nw.Series, where: str) -> Column:
         # NumPy has no zones, so the libraries give it UTC.
         scale = Scale.INSTANT if getattr(dtype, "time_zone", None) else Scale.DATE
         return _read_moments(series.to_numpy(), scale, where)
-    column = _read_list(series.to_list(), where)
+    column = _read_text(series, where) if dtype in _TEXT_TYPES else _read_list(series.to_list(), where)
     if isinstance(column, Categories):
         column.order = _plain_order(_declared_order(series), where)
     return column
+
+
+def _read_text(series: nw.Series, where: str) -> Column:
+    """A long column is coded by its own library, which spares making a Python string for each row."""
+    native = series.to_native()
+    if len(series) >= _LONG and is_instance(native, "polars", "Series"):
+        found = native.drop_nulls().unique().cast(str).sort()
+        codes = native.cast(str).cast(sys.modules["polars"].Enum(found)).to_physical().cast(int).fill_null(-1)
+        return _from_codes(codes.to_numpy(), found.to_list(), where, None)
+    if len(series) >= _LONG and is_instance(native, "pyarrow", "ChunkedArray") and series.dtype == nw.String:
+        coded = native.dictionary_encode().combine_chunks()
+        return _from_codes(coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist(), where, None)
+    return _read_list(series.to_list(), where)
 
 
 def _declared_order(series: nw.Series) -> list[Any]:
@@ -163,5 +178,5 @@ def _starts(categories: Any) -> Any:
 
 
 def _from_codes(codes: np.ndarray, found: list[Any], where: str, order: tuple[Any, ...] | None) -> Categories:
-    """pandas gives missing cells the code -1."""
+    """Missing cells have the code -1."""
     return Categories(np.add(codes, 1, dtype=np.int32), [None, *(plain(value, where) for value in found)], order)

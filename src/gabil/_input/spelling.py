@@ -79,3 +79,18 @@ def twins_among(values: Iterable[Value | None]) -> dict[Value, Value]:
         if isinstance(twin, str):
             twins[value] = twin
     return twins
+
+
+def check_unambiguous(column: Categories, name: str) -> None:
+    """Raises if the column holds a value such as 1 beside two texts that spell it, such as ``1`` and ``01``."""
+    if len(set(map(type, column.values)) - {type(None)}) < 2:
+        return
+    used = column.used()
+    spelt: dict[Value | None, str] = {}
+    for text in sorted({value.strip() for value in used if isinstance(value, str)}):
+        meaning = _meaning(text)
+        if meaning is not None and meaning in used and spelt.setdefault(meaning, text) != text:
+            raise ValueError(
+                f"column {name!r} holds {meaning!r}, which could mean its {spelt[meaning]!r} or its {text!r}; "
+                "read the whole column as text"
+            )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from functools import cached_property
 from math import ceil, floor, inf, isfinite, nextafter
 from typing import Any, Self
 
@@ -15,10 +16,11 @@ from gabil._input.column_types import (
     as_exact_numbers,
     as_numbers,
     as_times,
-    nearest_float,
+    float_at_least,
+    has_long_integers,
     number_array,
 )
-from gabil._input.values import Scale, position, scale_of, value_at
+from gabil._input.values import MAX_EXACT_FLOAT, Scale, position, scale_of, value_at
 from gabil._native.data.encoding import bin_numbers
 from gabil._packing.feature import Feature, highest
 from gabil._rules.conditions import HIGHEST, Condition, Edge, ValueSet, interval
@@ -61,10 +63,11 @@ class Binned(Feature):
     def with_cuts(self, cuts: np.ndarray) -> Self:
         """The feature with these cuts. If it is `whole`, those that it does not have yet are rounded down."""
         if self.whole:
-            kept = np.intersect1d(cuts, self.cuts) if len(self.cuts) else self.cuts
-            # Adding zero turns -0.0 into 0.0.
-            rounded = np.unique(np.floor(cuts)) + 0.0
-            cuts = np.union1d(kept, np.setdiff1d(rounded, np.floor(kept))) if len(kept) else rounded
+            own = set(self.cuts.tolist())
+            kept = [cut for cut in cuts.tolist() if cut in own]
+            # A cut that rounds to the same number as a kept one would leave an empty bin.
+            rounded = set(map(floor, cuts.tolist())).difference(map(floor, kept))
+            cuts = np.array(sorted([*kept, *rounded]), np.float64)
         return replace(self, cuts=cuts)
 
     def with_edges(self, edges: list[Edge]) -> Self:
@@ -141,7 +144,15 @@ class Numeric(Binned):
     kind = "numeric"
 
     def numbers(self, column: Column) -> np.ndarray:
-        return as_numbers(column, self.name)
+        cells = as_exact_numbers(column, self.name)
+        if self._has_long_cuts and has_long_integers(cells):
+            # Python's integers are rounded up, which takes none of them across a cut.
+            cells = cells.astype(object)
+        return as_numbers(cells, self.name)
+
+    @cached_property
+    def _has_long_cuts(self) -> bool:
+        return len(self.cuts) > 0 and max(-self.cuts[0], self.cuts[-1]) >= MAX_EXACT_FLOAT
 
     def _cut_at(self, edge: Edge) -> float:
         return float(edge.position) if edge.above else nextafter(edge.position, -inf)
@@ -209,9 +220,7 @@ class LongIntegers(Binned):
     def _distance(self, number: Any) -> float:
         if number is None or number in (-inf, inf):
             return np.nan if number is None else number
-        exact = ceil(number) - self.origin
-        distance = nearest_float(exact)
-        return distance if distance >= exact else nextafter(distance, inf)
+        return float_at_least(ceil(number) - self.origin)
 
     def _cut_at(self, edge: Edge) -> float:
         return self._distance(floor(edge.position) if edge.above else ceil(edge.position) - 1)

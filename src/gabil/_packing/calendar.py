@@ -4,16 +4,21 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gabil._input.column_types import NO_TIME
+from gabil._input.column_types import NO_TIME, has_long_integers
 
 # The microseconds in a day, an hour, a minute and a second, by NumPy's names for them.
 _UNITS = {"D": 86_400_000_000, "h": 3_600_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1_000, "us": 1}
 
 
 def coarsest_unit(positions: np.ndarray, bounds: Iterable[int]) -> int:
-    """The largest unit, in microseconds, of which the positions and the bounds are all whole multiples."""
-    divisor = np.gcd.reduce(np.append(positions[positions != NO_TIME], np.array(list(bounds), np.int64)))
-    return next(unit for unit in _UNITS.values() if divisor % unit == 0)
+    """The largest unit, in microseconds, of which the positions and the bounds are all whole multiples.
+
+    It is at least a millisecond if floats cannot count the microseconds, as for a date in the year 9999.
+    """
+    present = np.append(positions[positions != NO_TIME], np.array(list(bounds), np.int64))
+    divisor = np.gcd.reduce(present)
+    unit = next(unit for unit in _UNITS.values() if divisor % unit == 0)
+    return max(unit, _UNITS["ms"]) if has_long_integers(present) else unit
 
 
 def round_cuts(cuts: np.ndarray, numbers: np.ndarray, unit: int) -> np.ndarray:

@@ -18,9 +18,10 @@ from gabil._input.column_types import (
     as_times,
     concatenate,
     has_long_integers,
+    read_iso_dates,
 )
 from gabil._input.numbers import is_numeral, is_zero_padded, parse_number
-from gabil._input.spelling import Spellings, twins_among
+from gabil._input.spelling import Spellings, check_unambiguous, twins_among
 from gabil._input.values import (
     MAX_EXACT_FLOAT,
     Scale,
@@ -32,6 +33,7 @@ from gabil._input.values import (
     scale_of,
 )
 from gabil._limits import MAX_VALUES, check_limit
+from gabil._native.data.encoding import are_whole
 from gabil._packing.binned_features import Binned, Flag, LongIntegers, Numeric, Temporal
 from gabil._packing.binning import MAX_BINS, add_cuts, find_cuts
 from gabil._packing.calendar import coarsest_unit, round_cuts
@@ -122,6 +124,8 @@ class FeatureChooser:
             return column.scale
         if any(condition.values for condition in conditions) and codes_are_nominal:
             return Scale.TEXT
+        if len(column) and _is_plainly_text(column):
+            return Scale.TEXT
         cells = [value for value in column.used() if value is not None]
         if cells and all(map(is_number, cells)):
             if column.order is None:
@@ -129,15 +133,16 @@ class FeatureChooser:
             return Scale.NUMBER if list(column.order) == in_order(column.order) else Scale.TEXT
         if any(map(is_number, cells)) and all(is_number(cell) or _is_amount(cell) for cell in cells):
             return Scale.NUMBER
-        return _time_scale(name, cells)
+        return Scale.DATE if cells and read_iso_dates(column) is not None else _time_scale(name, cells)
 
     def _may_leave_out(self, name: str) -> bool:
         return name not in self.domains and name not in self._conditions and name not in self.monotonic
 
     def _of_numbers(self, name: str, cells: np.ndarray, training: Training, known: Feature | None) -> Feature:
         is_long = has_long_integers(cells)
-        feature = _long_integers(name, cells) if is_long else Numeric(name, _NO_CUTS, False, _are_whole(cells))
+        feature = _long_integers(name, cells) if is_long else Numeric(name, _NO_CUTS, False)
         numbers = feature.numbers(cells)
+        feature.whole = feature.whole or cells.dtype.kind in "iu" or are_whole(numbers)
         n_missing = np.count_nonzero(np.isnan(numbers))
         if n_missing == len(numbers):
             return Nominal(name, [None])
@@ -181,6 +186,7 @@ class FeatureChooser:
         return feature.with_cuts(cuts)
 
     def _of_values(self, name: str, column: Categories, known: Feature | None, streaming: bool) -> Feature:
+        check_unambiguous(column, name)
         if isinstance(known, Nominal):
             column = known.spellings.respell(column)
         used = column.used()
@@ -245,6 +251,12 @@ def _without_twins(name: str, values: Sequence[Value]) -> list[Value]:
     return [value for value in values if value not in twins]
 
 
+def _is_plainly_text(column: Categories) -> bool:
+    """A quick test that most columns of text pass: it holds nothing else, and its first cell starts with a letter."""
+    first = column.values[column.codes[0]]
+    return isinstance(first, str) and first[:1].isalpha() and set(map(type, column.values)) <= {str, type(None)}
+
+
 def _is_amount(cell: Value) -> bool:
     return isinstance(cell, str) and parse_number(cell) is not None and not is_zero_padded(cell)
 
@@ -256,7 +268,7 @@ def _time_scale(name: str, cells: list[Value]) -> Scale:
     for cell in cells:
         if not isinstance(cell, str):
             scales.add(scale_of(cell))
-        elif cell.strip():
+        else:
             scales.add(scale_of(parse_time(cell) or cell))
         if Scale.TEXT in scales and not are_typed:
             return Scale.TEXT
@@ -264,16 +276,6 @@ def _time_scale(name: str, cells: list[Value]) -> Scale:
         first, second, *_ = (scale.value for scale in Scale if scale in scales)
         raise ValueError(f"column {name!r} mixes {first} and {second}; convert its cells to one kind")
     return scales.pop() if len(scales) == 1 and Scale.NUMBER not in scales else Scale.TEXT
-
-
-def _are_whole(numbers: np.ndarray) -> bool:
-    if numbers.dtype.kind in "iu":
-        return True
-    # Most columns of measurements show a fraction at once.
-    for part in (numbers[:32].astype(np.float64), numbers.astype(np.float64, copy=False)):
-        if (np.floor(part) < part).any():
-            return False
-    return not (abs(part) > MAX_EXACT_FLOAT).any()
 
 
 def _long_integers(name: str, cells: np.ndarray) -> Binned:
@@ -298,16 +300,18 @@ def _are_merged(cells: np.ndarray, numbers: np.ndarray) -> bool:
 
 def _warn_about_text(name: str, used: set[Value | None], are_names: bool) -> None:
     """Warns where a column is probably text by accident."""
+    if len(used) < 4:
+        return
     texts = sorted(value for value in used if isinstance(value, str))
     # An even sample tells as well as all of them.
     sample = texts[:: len(texts) // 200 + 1]
     outcome = "so no rule orders it" if are_names else "so it is treated as nominal"
     if texts and sum(map(is_number, used)) > 2 * len(texts):
         message = f"holds numbers and also the text {texts[0]!r}, {outcome}"
-    elif len(texts) < 10:
+    elif len(texts) < 10 or 2 * sum(text[:1].isalpha() for text in sample) > len(sample):
         return
     elif sum(parse_time(text) is not None for text in sample) >= 0.9 * len(sample):
-        odd = next((repr(text) for text in texts if text.strip() and parse_time(text) is None), "other kinds of time")
+        odd = next((repr(text) for text in texts if parse_time(text) is None), "other kinds of time")
         message = f"holds dates or times as text and also {odd}, {outcome}; convert it to get bounds"
     elif sum(map(looks_like_date, sample)) >= 0.9 * len(sample):
         message = f"holds dates that are not written as ISO 8601, {outcome}; convert it, as with pandas.to_datetime"

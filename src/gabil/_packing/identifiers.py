@@ -20,12 +20,13 @@ COMMON_SHARE = 0.05
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 _SAVED_INDEX = re.compile(r"__index_level_\d+__")
 _ROW_LABELS = re.compile(r"Unnamed: 0(\.\d+)?|level_0|index|")
-# Words that mean an identifier, and words that do only if the column counts the rows off.
-_IDENTIFYING = frozenset("id ids uid uuid guid key pk serial rowid rownames".split())  # noqa: SIM905
-_NUMBERING = frozenset(
-    """# no nr num number idx index row rownum line seq record entry case obs observation sample subject patient
-    respondent customer client user member account order invoice ticket transaction""".split()  # noqa: SIM905
+# Words that mean an identifier, things that get numbered, and words for their number.
+_IDENTIFIERS = frozenset("id ids uid uuid guid key pk serial rownames".split())  # noqa: SIM905
+_THINGS = frozenset(
+    """row line record entry case obs observation sample subject patient respondent customer client user member
+    employee student account order invoice ticket transaction""".split()  # noqa: SIM905
 )
+_NUMBERS = frozenset("# no nr num number idx index seq".split())  # noqa: SIM905
 
 
 class IdentifierWarning(UserWarning):
@@ -57,8 +58,18 @@ def _words(name: str) -> list[str]:
 
 
 def _is_named_as_identifier(name: str) -> bool:
+    """As in ``id``, ``CustomerKey``, ``userid`` and ``order_no``."""
     words = _words(name)
-    return words[-1] in _IDENTIFYING or words[0] in ("id", "serial") or bool(_ROW_LABELS.fullmatch(name))
+    if words[-1] in _IDENTIFIERS or words[0] in ("id", "serial") or _ROW_LABELS.fullmatch(name):
+        return True
+    ending = "".join(words[-2:])
+    return any(ending.removesuffix(last) in _THINGS for last in ("id", *_NUMBERS) if ending.endswith(last))
+
+
+def _is_named_as_numbering(name: str) -> bool:
+    """As in ``patient`` and ``flight_no``, which may also be amounts or codes. A bare ``number`` is an amount."""
+    words = _words(name)
+    return words not in (["num"], ["number"]) and (words[-1] in _THINGS or words[-1] in _NUMBERS)
 
 
 def are_serial_numbers(name: str, numbers: np.ndarray) -> bool:
@@ -68,12 +79,13 @@ def are_serial_numbers(name: str, numbers: np.ndarray) -> bool:
     The evidence is the column's name, or a dense run that starts far from zero.
     """
     head = numbers[:MIN_NAMED_ROWS].tolist()
-    if len(numbers) < MIN_NAMED_ROWS:
+    # Some rows may share a number, but the first few do not all have the same two or three.
+    if len(numbers) < MIN_NAMED_ROWS or len(set(head)) <= 3:
         return False
     if _is_named_as_identifier(name):
         distinct = np.unique(numbers[numbers == numbers])
         return len(distinct) > 0.9 * len(numbers)
-    is_numbering = _words(name)[-1] in _NUMBERING
+    is_numbering = _is_named_as_numbering(name)
     is_far_from_zero = len(numbers) >= MIN_UNNAMED_SERIALS and min(head) >= MIN_UNNAMED_START
     if not (is_numbering or is_far_from_zero) or len(set(head)) < len(head):
         return False

@@ -8,7 +8,8 @@ from typing import Any
 
 from gabil._input.numbers import parse_number
 from gabil._input.values import Value, is_number, looks_like_date, parse_time, plain, scale_of
-from gabil._rules.conditions import CategoryBounds, Condition, ValueSet, interval
+from gabil._rules.category_bounds import CategoryBounds
+from gabil._rules.conditions import Condition, ValueSet, interval
 
 _BOUND_KEYS = ("gt", "ge", "le", "lt")
 

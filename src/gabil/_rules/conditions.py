@@ -117,12 +117,12 @@ class ValueSet(NamedTuple):
             test = f"{'!=' if self.negated else '='} {values}"
         else:
             test = f"{'not in' if self.negated else 'in'} {{{values}}}"
-        return _or_missing(f"{show(name)} {test}", name, self.missing)
+        return or_missing(f"{show(name)} {test}", name, self.missing)
 
     def to_dict(self) -> dict[str, Any]:
         if not self.values and self.negated != self.missing:
             return {"missing": self.missing}
-        return _with_missing({"not_in" if self.negated else "in": in_order(self.values)}, self.missing)
+        return with_missing({"not_in" if self.negated else "in": in_order(self.values)}, self.missing)
 
     def to_json(self) -> dict[str, Any]:
         return {key: _to_json(entry) for key, entry in self.to_dict().items()}
@@ -174,10 +174,10 @@ class CategoryRange(ValueSet):
         if not all(isinstance(value, str) for value in self.order):
             # A bound that is a number or a date would be read by its usual order.
             return super().text(name)
-        return _or_missing(_bounds_text(self.bounds, name), name, self.missing)
+        return or_missing(bounds_text(self.bounds, name), name, self.missing)
 
     def to_dict(self) -> dict[str, Any]:
-        return _with_missing({**self.bounds, "order": list(self.order)}, self.missing)
+        return with_missing({**self.bounds, "order": list(self.order)}, self.missing)
 
 
 def category_range(order: Sequence[Value], start: int, stop: int, missing: bool) -> ValueSet:
@@ -199,7 +199,7 @@ class Node(ValueSet):
     label: Value
 
     def text(self, name: str) -> str:
-        return _or_missing(f"{show(name)} in {show(self.label)}", name, self.missing)
+        return or_missing(f"{show(name)} in {show(self.label)}", name, self.missing)
 
 
 def node(label: Value, cells: Iterable[Value | None]) -> ValueSet:
@@ -207,71 +207,6 @@ def node(label: Value, cells: Iterable[Value | None]) -> ValueSet:
     condition = Node(*one_of(cells))
     condition.label = label
     return condition
-
-
-class CategoryBounds(NamedTuple):
-    """Bounds on categories whose order only the column will tell."""
-
-    bounds: tuple[tuple[str, Value], ...]  # pairs such as ("ge", "medium"), the lower bound first
-    missing: bool
-
-    @property
-    def values(self) -> frozenset[Value]:
-        return frozenset()
-
-    @property
-    def negated(self) -> bool:
-        return True
-
-    @property
-    def scale(self) -> Scale:
-        return Scale.TEXT
-
-    @property
-    def edges(self) -> tuple[Edge, Edge]:
-        self._refuse()
-
-    @property
-    def fits_format_1(self) -> bool:
-        return False
-
-    def _refuse(self) -> NoReturn:
-        raise TypeError(f"{self.to_dict()} needs the order of the categories here; list them under the key 'order'")
-
-    def accepts(self, value: Value | None) -> bool:
-        self._refuse()
-
-    def text(self, name: str) -> str:
-        return _or_missing(_bounds_text(dict(self.bounds), name), name, self.missing)
-
-    def to_dict(self) -> dict[str, Any]:
-        return _with_missing(dict(self.bounds), self.missing)
-
-    def to_json(self) -> dict[str, Any]:
-        return self.to_dict()
-
-    def express(self, column: ColumnBuilder[E]) -> E:
-        self._refuse()
-
-    def meet(self, other: Condition, name: str) -> Condition:
-        return self if other in (self, ANYTHING) else self._refuse()
-
-    def join(self, other: Condition, name: str) -> Condition:
-        return other if other in (self, ANYTHING) else self._refuse()
-
-    def with_order(self, order: Sequence[Value] | None, name: str) -> Condition:
-        if order is None:
-            raise ValueError(
-                f"a rule has the bound {self.text(name)}, but column {name!r} does not hold ordered categories; "
-                "make it an ordered categorical, or list the categories under the condition's key 'order'"
-            )
-        start, stop = 0, len(order)
-        for key, value in self.bounds:
-            if value not in order:
-                raise ValueError(f"the bound {value!r} is not among the ordered categories of {name!r}")
-            place = order.index(value) + 1 if key in ("gt", "le") else order.index(value)
-            start, stop = (place, stop) if key in ("gt", "ge") else (start, place)
-        return category_range(order, start, stop, self.missing)
 
 
 class Interval(NamedTuple):
@@ -319,10 +254,10 @@ class Interval(NamedTuple):
         return scale_of(value) is self.scale and low <= (position(value), False) < high
 
     def text(self, name: str) -> str:
-        return _or_missing(_bounds_text(self._plain_bounds(), name), name, self.missing)
+        return or_missing(bounds_text(self._plain_bounds(), name), name, self.missing)
 
     def to_dict(self) -> dict[str, Any]:
-        return _with_missing(self._plain_bounds(), self.missing)
+        return with_missing(self._plain_bounds(), self.missing)
 
     def to_json(self) -> dict[str, Any]:
         return {key: show(end) if isinstance(end, date | time) else end for key, end in self.to_dict().items()}
@@ -445,7 +380,8 @@ def _keeping_order(result: ValueSet, *sources: Condition) -> ValueSet:
     return result
 
 
-def _bounds_text(bounds: Mapping[str, Value], name: str) -> str:
+def bounds_text(bounds: Mapping[str, Value], name: str) -> str:
+    """One or two bounds, the lower first, as they are printed."""
     *lower, (key, bound) = bounds.items()
     text = f"{show(name)} {_SIGNS[key]} {show(bound)}"
     if lower:
@@ -454,11 +390,13 @@ def _bounds_text(bounds: Mapping[str, Value], name: str) -> str:
     return text
 
 
-def _or_missing(text: str, name: str, missing: bool) -> str:
+def or_missing(text: str, name: str, missing: bool) -> str:
+    """The text of a condition that may also pass missing cells."""
     return f"({text} OR {show(name)} is missing)" if missing else text
 
 
-def _with_missing(spec: dict[str, Any], missing: bool) -> dict[str, Any]:
+def with_missing(spec: dict[str, Any], missing: bool) -> dict[str, Any]:
+    """The dict of a condition that may also pass missing cells."""
     return {**spec, "missing": True} if missing else spec
 
 

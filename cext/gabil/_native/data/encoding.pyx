@@ -1,6 +1,6 @@
 """Turns columns into codes."""
 from cpython.ref cimport PyObject
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memset
 
@@ -90,6 +90,20 @@ def bin_numbers(const real[:] column not None, const double[::1] cuts not None):
                 out[start + j] = bins[j] if numbers[j] == numbers[j] else n_cuts + 1
             start += n
     return codes
+
+
+def are_whole(const real[:] column not None):
+    """Whether every number but NaN is a whole one within 2**53 of zero."""
+    cdef Py_ssize_t i
+    cdef double number
+    cdef bint whole = True
+    with nogil:
+        for i in range(column.shape[0]):
+            number = column[i]
+            if number == number and (fabs(number) > 9007199254740992.0 or <double><int64_t>number != number):
+                whole = False
+                break
+    return whole
 
 
 def mark_used(const int32_t[:] codes not None, Py_ssize_t n_values, const uint8_t[::1] marks=None):
