@@ -89,6 +89,19 @@ class AGABIL(ListLearner[AdaptiveTraining]):
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: int = 0,
+        objective: str = "accuracy",
+        effort: float = 1.0,
+        max_total_conditions: int | None = None,
+        min_rows: int | None = None,
+        max_values: int | None = None,
+        equality_only: bool = False,
+        monotonic_cst: Any = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        fixed_rules: RuleSet | None = None,
+        window: int | str | None = None,
+        repair: bool = True,
+        patience: int = 200,
     ) -> None:
         self.search = search
         self.cv = cv
@@ -111,6 +124,19 @@ class AGABIL(ListLearner[AdaptiveTraining]):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.objective = objective
+        self.effort = effort
+        self.max_total_conditions = max_total_conditions
+        self.min_rows = min_rows
+        self.max_values = max_values
+        self.equality_only = equality_only
+        self.monotonic_cst = monotonic_cst
+        self.min_precision = min_precision
+        self.min_recall = min_recall
+        self.fixed_rules = fixed_rules
+        self.window = window
+        self.repair = repair
+        self.patience = patience
 
     @property
     def target_consistencies_(self) -> np.ndarray:
@@ -165,6 +191,7 @@ class AGABIL(ListLearner[AdaptiveTraining]):
         return state
 
     def _check_unchanged(self, state: AdaptiveTraining) -> None:
+        super()._check_unchanged(state)
         if self.cv != state.cv:
             raise ValueError("cv cannot change between calls to partial_fit, as each row keeps its fold; use fit")
 

@@ -10,13 +10,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from gabil._estimators.base import TableEstimator, read_classes
-from gabil._input.batch import merge_classes, read_batch
+from gabil._input.batch import merge_classes, plain_labels, read_batch
 from gabil._input.columns import Frame, read_frame
 from gabil._packing.decoding import rule_set
+from gabil._packing.domains import check_domains_unchanged
 from gabil._packing.examples import Examples
 from gabil._packing.schema import read_domains
 from gabil._parameters import new_random
 from gabil._rules.ruleset import RuleSet
+from gabil._search.constraints import directions
 from gabil._search.options import Options, read_options
 from gabil._search.parallel import map_in_threads
 from gabil._search.runner import Runner
@@ -85,17 +87,39 @@ class Learner(ClassifierMixin, TableEstimator, Generic[T]):
             state = self._state if self.__sklearn_is_fitted__() else None
             return self._learn(X, y, sample_weight, declared=classes, state=state, streaming=True)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Measure the accuracy on labelled rows.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that were learnt from.
+        y : array-like
+            One label per row.
+        sample_weight : array-like, optional
+            How many times each row counts.
+
+        Returns
+        -------
+        float
+        """
+        return super().score(X, plain_labels(y), sample_weight)
+
     def _read_options(self) -> Options:
         """Checks every parameter."""
         return read_options(self)
 
     def _new_state(self, frame: Frame, options: Options, streaming: bool) -> T:
         names, start = [frame.name(index) for index in range(frame.n_columns)], options.initial_rules
-        examples = Examples(names, read_domains(self.domains, names), streaming, () if start is None else start._rules)
+        rules = [rule for given in (start, options.fixed_rules) if given is not None for rule in given._rules]
+        examples = Examples(
+            names, read_domains(self.domains, names), streaming, rules, list(directions(names, options))
+        )
         return self._state_type(examples, new_random(self.random_state), start)
 
     def _check_unchanged(self, state: T) -> None:
         """Raises if a parameter that shaped the state has another value now."""
+        check_domains_unchanged(self.domains, state.examples.names, state.examples.domains)
 
     def _target_consistency(self, options: Options) -> float:
         """The consistency that the bins must be fine enough to allow."""
@@ -133,8 +157,10 @@ class Learner(ClassifierMixin, TableEstimator, Generic[T]):
         options, is_first = self._read_options(), state is None
         with Runner(options) as runner:
             frame = read_frame(X) if is_first else self._read_again(X)
-            state = state or self._new_state(frame, options, streaming)
-            self._check_unchanged(state)
+            if state is None:
+                state = self._new_state(frame, options, streaming)
+            else:
+                self._check_unchanged(state)
             spread = _column_map(frame, options)
             batch = read_batch(frame, y, sample_weight, spread)
             classes = merge_classes(state.classes, batch.labels.used(), read_classes(declared))

@@ -7,11 +7,12 @@ from gabil._native.match.scoring import scores
 from gabil._packing.decoding import store
 from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
+from gabil._search import constraints
 from gabil._search.checkpoint import Checkpoint
 from gabil._search.goals import ClassicGoal, Floor, GuidedGoal
 from gabil._search.options import Options
 from gabil._search.plans import ClassicPlan, ClassicSettings, GuidedPlan, GuidedSettings
-from gabil._search.task import CUTS, Language, Outcome, Task
+from gabil._search.task import CUTS, Outcome, Task
 
 # The share of a full guided search that a stream spends on a row that it got wrong.
 STREAM_EFFORT = 0.25
@@ -74,7 +75,7 @@ class Request(NamedTuple):
     def _task(self, population: Population, n_seeded: int) -> Task:
         options, classes = self.options, self.examples.classes
         default, label = (None if value is None else classes.index(value) for value in self.goal.concept)
-        language = Language(options.max_rules, options.max_conditions, default, label)
+        language = constraints.language(self.examples, options)._replace(default_label=default, rule_label=label)
         return Task(self.examples.table, population, n_seeded, language, options.max_generations, self.goal.fitness)
 
     def _first_task(self, n_seeded: int) -> Task:
@@ -110,11 +111,13 @@ class Request(NamedTuple):
             mutation_rate=min(0.003, 0.1 / table.layout.n_genes) if rate is None else rate,
             add_alternative=options.add_alternative,
             drop_condition=options.drop_condition,
+            repair=options.repair,
+            patience=options.patience,
             bands=bands,
         )
 
     def _guided(self, goal: GuidedGoal, previous: Checkpoint | None) -> tuple[Task, GuidedSettings]:
-        effort = goal.effort
+        effort = goal.effort * self.options.effort
         if previous is None:
             task = self._first_task(self._size() if goal.is_ladder else self._size() // 2)
         else:

@@ -18,6 +18,8 @@ class ClassicSettings(NamedTuple):
     mutation_rate: float
     add_alternative: float
     drop_condition: float
+    repair: bool
+    patience: int
     bands: Population | None
 
 

@@ -20,6 +20,12 @@ class Language(NamedTuple):
     max_conditions: int
     default_label: int | None = None
     rule_label: int | None = None
+    max_total_conditions: int = 10**15
+    min_rows: int = 0  # that a rule must decide, whatever their weights
+    max_values: int = 65_535  # that a condition may name
+    equality_only: bool = False
+    monotonic: tuple[int, ...] | None = None  # per feature, 1, -1 or 0 for the probability of `pos_label`
+    pos_label: int = 1
 
 
 class Task(NamedTuple):

@@ -4,7 +4,7 @@ from libc.string cimport memset
 from gabil._native.classic.variation cimport Mutator, cross, mutate, new_mutator, randomise
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport Hypothesis, assign
-from gabil._native.loop.language cimport Language
+from gabil._native.loop.language cimport Language, plain_language
 from gabil._native.loop.random_numbers cimport below, uniform
 
 
@@ -30,7 +30,7 @@ cdef int cross_pairs(Population population, double rate, Py_ssize_t max_rules, u
 cdef int mutate_all(Population population, double rate, uint64_t seed) except -1 nogil:
     """Leaves the labels alone, so that a pure DNF stays one."""
     cdef Py_ssize_t i
-    cdef Language fixed_labels = Language(0, 0, population.n_classes, 0, 0)
+    cdef Language fixed_labels = plain_language(0, 0, population.n_classes, 0, 0)
     cdef Mutator mutator = new_mutator(rate, &seed)
     for i in range(population.size):
         mutate(population.layout, &fixed_labels, &mutator, &seed, population.members + i)
@@ -53,7 +53,7 @@ def randomise_population(Population population not None, Py_ssize_t max_rules, P
     cdef Py_ssize_t i
     if max_rules < 1 or max(default_label, rule_label) >= population.n_classes:
         raise ValueError("expected at least one rule, and labels among the classes")
-    cdef Language language = Language(
+    cdef Language language = plain_language(
         max_rules, population.layout.n_features, population.n_classes, default_label, rule_label)
     with nogil:
         for i in range(population.size):

@@ -35,6 +35,7 @@ cdef class Repair:
     cdef Reason run(self, int64_t least, int64_t most) except *
     cdef int sweep(self, int64_t least, int64_t most) except -1 nogil
     cdef int account(self, const uint64_t* rule, int change) except -1 nogil
+    cdef bint has_room(self, Py_ssize_t n_conditions) noexcept nogil
     cdef bint matches(self, const uint64_t* rule, Py_ssize_t row) noexcept nogil
     cdef bint cut(self, const uint64_t* rule, Py_ssize_t row, Py_ssize_t choice, bint keep) noexcept nogil
     cdef int add_exact(self, Py_ssize_t leader, Py_ssize_t label) except -1 nogil

@@ -4,9 +4,11 @@ cimport cython
 from gabil._native.data.bits cimport clear_bit, fill_bits, find_bit, has_bit, set_bit
 from gabil._native.data.layout cimport Feature, allow_only, count_conditions, next_condition, open_rule
 from gabil._native.data.memory cimport release
-from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, resize, rule_at
+from gabil._native.data.population cimport (
+    copy_words, delete_rule, insert_rule, label_at, resize, rule_at, total_conditions,
+)
 from gabil._native.data.table cimport count_rows, members, new_bitmap, row_weight, subtract
-from gabil._native.loop.deadline cimport MAX_CONDITIONS, MAX_RULES, REPAIRED, UNATTAINABLE
+from gabil._native.loop.deadline cimport MAX_CONDITIONS, MAX_RULES, MAX_TOTAL_CONDITIONS, REPAIRED, UNATTAINABLE
 from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.loop.random_numbers cimport below
 from gabil._native.match.scoring cimport cover_rule
@@ -95,6 +97,12 @@ cdef class Repair:
             row = find_bit(self.rows, row + 1, self.table.n_rows, True)
         return 0
 
+    cdef bint has_room(self, Py_ssize_t n_conditions) noexcept nogil:
+        if total_conditions(self.table.layout, self.h) + n_conditions > self.language.max_total_conditions:
+            self.obstacle = MAX_TOTAL_CONDITIONS
+            return False
+        return True
+
     cdef bint matches(self, const uint64_t* rule, Py_ssize_t row) noexcept nogil:
         cdef const Feature* feature = next_condition(self.table.layout, rule, NULL)
         while feature != NULL and has_bit(rule, feature.first + self.table.codes[
@@ -160,6 +168,8 @@ cdef class Repair:
                 break
             if self.cut(self.rule, leader, (start + i) % n_choices, True):
                 copy_words(self.rule, self.trial, stride)
+        if not self.has_room(count_conditions(self.table.layout, self.rule)):
+            return 0
         insert_rule(self.h, 0, self.rule)
         return self.account(self.rule, 1)
 
@@ -201,6 +211,9 @@ cdef class Repair:
             subtract(self.table, self.guarded, self.guarded, self.rows)
         if self.h.n_rules - 1 + pieces.n_rules > self.language.max_rules:
             self.obstacle = MAX_RULES
+            return 0
+        if not self.has_room(total_conditions(self.table.layout, pieces)
+                             - count_conditions(self.table.layout, self.rule)):
             return 0
         delete_rule(self.h, index)
         for i in range(pieces.n_rules):

@@ -5,14 +5,14 @@ from libc.stdint cimport int64_t, uint64_t
 
 from gabil._native.classic.repair cimport repair_best
 from gabil._native.classic.variation cimport (
-    Mutator, add_alternative, cross, drop_condition, mutate, new_mutator, randomise,
+    Mutator, add_alternative, cross, drop_condition, mutate, new_mutator, random_constrained, randomise,
 )
-from gabil._native.data.bits cimport lowest_bit
+from gabil._native.data.bits cimport fill_bits, lowest_bit
 from gabil._native.data.groups cimport Groups
 from gabil._native.data.kernels cimport BLOCK_WORDS
 from gabil._native.data.layout cimport Feature, count_conditions
-from gabil._native.data.population cimport Hypothesis, Population, assign, rule_at
-from gabil._native.loop.deadline cimport CONVERGED, EVOLVED, REPAIRED, RUNNING, UNATTAINABLE, Reason
+from gabil._native.data.population cimport Hypothesis, Population, assign, resize, rule_at, total_conditions
+from gabil._native.loop.deadline cimport CONVERGED, EVOLVED, REPAIRED, RUNNING, STALLED, UNATTAINABLE, Reason
 from gabil._native.loop.evolution cimport Evolution
 from gabil._native.loop.random_numbers cimport below, uniform
 from gabil._native.match.scoring cimport check_match, score_unscored
@@ -20,8 +20,6 @@ from gabil._native.match.scoring cimport check_match, score_unscored
 cdef Py_ssize_t STARTING_RULES = 4
 # Without a size term, crossover lengthens hypotheses without end. It stops here, or at the longer parent.
 cdef Py_ssize_t BLOAT_LIMIT = 16
-# Generations without progress after which the best hypothesis is repaired.
-cdef Py_ssize_t PATIENCE = 200
 # Costs count 1/1024ths of a row, which makes scores at equal distances from the target tie exactly.
 cdef double COST_UNIT = 1024
 
@@ -32,6 +30,8 @@ cdef class Classic(Evolution):
     cdef int64_t least, most       # the scores that meet the target
     cdef bint lowered              # the target lay above the ceiling
     cdef Py_ssize_t last_progress, n_bytes
+    cdef Py_ssize_t patience       # generations without progress that end the search
+    cdef bint repairs
     cdef Mutator mutator
     cdef readonly Population bands
     cdef Groups groups
@@ -45,6 +45,7 @@ cdef class Classic(Evolution):
         """
         Evolution.__init__(self, task, run)
         self.target = round(settings.consistency * self.table.total * COST_UNIT)
+        self.patience, self.repairs = settings.patience, settings.repair
         self.crossover_rate = settings.crossover_rate
         self.add_rate, self.drop_rate = settings.add_alternative, settings.drop_condition
         self.mutator = new_mutator(settings.mutation_rate, &self.rng)
@@ -69,6 +70,8 @@ cdef class Classic(Evolution):
         for i in range(self.n_seeded, self.population.size):
             randomise(self.table.layout, &self.language, &self.rng, members + i,
                       1 + below(&self.rng, min(STARTING_RULES, self.language.max_rules)))
+            while not self.within_limits(members + i):
+                self.shrink(members + i)
         score_unscored(self.table, self.programs, members, 1)
         if self.bands is not None:
             for i in range(3):
@@ -191,7 +194,15 @@ cdef class Classic(Evolution):
         for i in range(h.n_rules):
             if count_conditions(self.table.layout, rule_at(h, i)) > self.language.max_conditions:
                 return False
-        return True
+        return total_conditions(self.table.layout, h) <= self.language.max_total_conditions
+
+    cdef int shrink(self, Hypothesis* h) except -1 nogil:
+        """Drops the last rule, or a condition if there is only one rule."""
+        if h.n_rules > 1:
+            return resize(h, h.n_rules - 1)
+        cdef const Feature* feature = random_constrained(self.table.layout, &self.rng, rule_at(h, 0))
+        fill_bits(rule_at(h, 0), feature.first, feature.stop, True)
+        return 0
 
     cdef int breed(self) except -1 nogil:
         cdef Hypothesis* members = self.population.members
@@ -200,6 +211,8 @@ cdef class Classic(Evolution):
         cdef const Hypothesis* b
         cdef Py_ssize_t i = 1, n = self.population.size
         cdef uint64_t* rng = &self.rng
+        cdef bint is_limited = (self.language.max_conditions < self.table.layout.n_features
+                                or self.language.max_total_conditions < 1LL << 40)
         self.select()
         assign(children, members)
         while i < n:
@@ -217,7 +230,7 @@ cdef class Classic(Evolution):
                 add_alternative(self.table.layout, rng, children + i)
             if self.drop_rate > 0 and uniform(rng) < self.drop_rate:
                 drop_condition(self.table.layout, rng, children + i)
-            if self.language.max_conditions < self.table.layout.n_features and not self.within_limits(children + i):
+            if is_limited and not self.within_limits(children + i):
                 assign(children + i, members + self.parents[i])
         self.population.members, self.offspring.members = children, members
         self.population.buffer, self.offspring.buffer = self.offspring.buffer, self.population.buffer
@@ -228,11 +241,13 @@ cdef class Classic(Evolution):
     cdef Reason verdict(self) noexcept nogil:
         if self.fitness is None and self.least <= self.population.members.correct <= self.most:
             return EVOLVED
-        return CONVERGED if self.generation - self.last_progress >= PATIENCE else RUNNING
+        return CONVERGED if self.generation - self.last_progress >= self.patience else RUNNING
 
     cdef int finish(self) except -1 nogil:
         if self.reason == CONVERGED and self.fitness is None:
-            repair_best(self, self.groups, self.least, self.most)
+            self.reason = STALLED
+            if self.repairs:
+                repair_best(self, self.groups, self.least, self.most)
         if self.lowered and self.reason in (EVOLVED, REPAIRED):
             self.reason = UNATTAINABLE
         return 0

@@ -12,6 +12,7 @@ cdef struct Hypothesis:
     Py_ssize_t n_rules, stride, default_label
     int64_t correct  # the weight of the rows that it predicts rightly; -1 until scored
     double bits      # its description length, without the errors
+    double measure   # what else its objective needs to know of how it fares on the table
     double cost      # what selection minimises: a whole number, unless the user supplies the fitness
 
 
@@ -50,7 +51,7 @@ cdef inline int assign(Hypothesis* h, const Hypothesis* source) except -1 nogil:
         resize(h, source.n_rules)
         copy_words(rule_at(h, 0), rule_at(source, 0), source.n_rules * h.stride)
         h.default_label, h.correct = source.default_label, source.correct
-        h.bits, h.cost = source.bits, source.cost
+        h.bits, h.measure, h.cost = source.bits, source.measure, source.cost
     return 0
 
 

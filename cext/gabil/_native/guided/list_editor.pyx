@@ -8,7 +8,7 @@ from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, rule_at
 from gabil._native.data.table cimport count_rows, intersect, members, new_bitmap, subtract
 from gabil._native.guided.rule_optimiser cimport worth
-from gabil._native.loop.deadline cimport Deadline
+from gabil._native.loop.evolution cimport Evolution
 from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.loop.random_numbers cimport below
 from gabil._native.match.scoring cimport cover_rule
@@ -16,10 +16,10 @@ from gabil._native.match.scoring cimport cover_rule
 
 @cython.final
 cdef class ListEditor:
-    def __cinit__(self, Table table not None, DescriptionLength code not None, Deadline deadline not None,
-                  Language language):
-        self.table, self.code, self.language, self.arena = table, code, language, Arena()
-        self.optimiser = RuleOptimiser(table, code, deadline, language.max_conditions)
+    def __cinit__(self, Evolution search not None, DescriptionLength code not None):
+        cdef Table table = search.table
+        self.table, self.code, self.language, self.arena = table, code, search.language, Arena()
+        self.optimiser = RuleOptimiser(table, code, search.deadline, search.language.max_conditions)
         self.right, self.once_right = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.reach, self.after = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.gains, self.losses = new_bitmap(table, self.arena), new_bitmap(table, self.arena)

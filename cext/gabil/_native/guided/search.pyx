@@ -52,7 +52,7 @@ cdef class Guided(Evolution):
         self.code = self.objective.code
         if self.code.layout is not self.table.layout:
             raise ValueError("the objectives were made for another table")
-        self.editors = [ListEditor(self.table, self.code, self.deadline, self.language) for _ in range(self.n_threads)]
+        self.editors = [ListEditor(self, self.code) for _ in range(self.n_threads)]
         self.editor_of, self.objective_of = self.addresses(self.editors), self.addresses(self.objectives)
         self.is_ladder = settings.is_ladder
         self.offspring = Population(self.table.layout, self.table.n_classes, N_CHILDREN)

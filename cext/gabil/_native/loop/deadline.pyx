@@ -13,7 +13,7 @@ cdef extern from "pythread.h" nogil:
 
 STOP_REASONS = (
     None, "evolved", "repaired", "unattainable", "converged", "max_rules", "max_conditions", "max_generations",
-    "max_time", "callback", "interrupted",
+    "max_time", "callback", "interrupted", "max_total_conditions", "stalled",
 )
 
 

@@ -3,11 +3,11 @@
 A search is handed the population that the last one left. That is batch-incremental learning: when the best
 hypothesis still meets its target on the grown table, the loop ends before its first generation.
 """
-from libc.stdint cimport int64_t
+from libc.stdint cimport int8_t, int64_t
 
 from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport Hypothesis, total_conditions
-from gabil._native.loop.deadline cimport CALLBACK, MAX_GENERATIONS, RUNNING
+from gabil._native.loop.deadline cimport CALLBACK, CONVERGED, MAX_GENERATIONS, RUNNING
 from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.match.scoring cimport check_match
 
@@ -32,13 +32,25 @@ cdef Py_ssize_t read_label(label, Py_ssize_t n_classes) except -2:
     return label
 
 
-cdef Language read_language(language, Py_ssize_t n_classes) except *:
+cdef Language read_language(language, Table table, Arena arena) except *:
+    cdef int8_t* monotonic = NULL
+    cdef Py_ssize_t f
+    if language.monotonic is not None:
+        monotonic = <int8_t*>arena.take(table.layout.n_features)
+        for f in range(table.layout.n_features):
+            monotonic[f] = language.monotonic[f]
     return Language(
         max_rules=language.max_rules,
         max_conditions=language.max_conditions,
-        n_classes=n_classes,
-        default_label=read_label(language.default_label, n_classes),
-        rule_label=read_label(language.rule_label, n_classes),
+        n_classes=table.n_classes,
+        default_label=read_label(language.default_label, table.n_classes),
+        rule_label=read_label(language.rule_label, table.n_classes),
+        max_total_conditions=language.max_total_conditions,
+        min_rows=language.min_rows,
+        max_values=language.max_values,
+        equality_only=language.equality_only,
+        monotonic=monotonic,
+        pos_label=read_label(language.pos_label, table.n_classes),
     )
 
 
@@ -51,8 +63,8 @@ cdef class Evolution(ThreadPool):
             raise ValueError("a search needs examples, hypotheses and a deadline")
         check_match(self.table, self.population)
         self.max_generations, self.fitness = task.max_generations, task.fitness
-        self.language = read_language(task.language, self.table.n_classes)
         self.arena = Arena()
+        self.language = read_language(task.language, self.table, self.arena)
         # On small tables a generation is over before a second thread could help.
         is_large = self.table.n_rows * self.table.layout.n_genes > 200_000
         n_threads = max(1, min(run.n_threads, 16)) if is_large else 1
@@ -104,6 +116,9 @@ cdef class Evolution(ThreadPool):
         while True:
             self.record()
             self.reason = self.verdict()
+            # A generation that the deadline cut short made no progress, but that says nothing of convergence.
+            if self.reason == CONVERGED and self.deadline.reason != RUNNING:
+                self.reason = self.deadline.reason
             if self.callback is not None:
                 self.report()
             if self.reason == RUNNING and self.generation >= self.max_generations:
