@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from gabil._input.values import Scale, Value
-from gabil._rules.conditions import ANYTHING, ColumnBuilder, Condition, E, Edge, bounds_text, category_range, or_missing, with_missing
+from gabil._rules.conditions import (
+    ANYTHING,
+    ColumnBuilder,
+    Condition,
+    E,
+    Edge,
+    bounds_text,
+    category_range,
+    or_missing,
+    with_missing,
+)
 
 
 class CategoryBounds(NamedTuple):
@@ -70,5 +80,3 @@ class CategoryBounds(NamedTuple):
             place = order.index(value) + 1 if key in ("gt", "le") else order.index(value)
             start, stop = (place, stop) if key in ("gt", "ge") else (start, place)
         return category_range(order, start, stop, self.missing)
-
-

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, time
 from math import inf
-from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, plain, position, scale_of, show
 
