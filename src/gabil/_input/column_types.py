@@ -167,9 +167,14 @@ def as_numbers(column: Column, name: str) -> np.ndarray:
     return numbers if numbers.dtype in (np.float32, np.float64) else numbers.astype(np.float64)
 
 
+def nearest_float(number: int | float) -> float:
+    """`float(number)`, but infinite where that would overflow."""
+    return float(_infinite_if_vast(number))
+
+
 def float_at_least(number: int | float) -> float:
     """The least float that is not below the number. It exceeds another float just if the number does."""
-    nearest = float(_infinite_if_vast(number))
+    nearest = nearest_float(number)
     return nextafter(nearest, inf) if nearest < number else nearest
 
 
