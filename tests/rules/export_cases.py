@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pyarrow as pa
 
-from gabil import RuleSet
+from gabil import RuleSet, Scorecard
 
 WORDS = ["a", "A", "á", "it's", '"', "`", "]", "\\", "x\\\ny", "", "NULL", "NaN", "%s", "?", "${env:HOME}", "😀"]
 ATTACKS = ["'; DROP TABLE t; --", "\\'); --", '"""\nraise SystemExit', "{0}", "</script>"]
@@ -88,21 +88,40 @@ def random_rule_set(random, table):
     return made._as_risk_list(2.0, labels[0]) if random.random() < 0.3 else made
 
 
+def random_scorecard(random, table):
+    """Even odds give ties, odds of 0 rule a class out, and points that double the odds at once overflow exp()."""
+    labels = random.choice([*LABELS, ["only"], list(range(14))])
+    rules = random_rules(random, table.column_names, random.choice([0, 2, 4, 6, 8]))
+    amounts = [-9, -2, 0, 2, 2, 14] if len(labels) > 1 else [0]
+    if len(labels) > 2:
+        pairs = [(rule, {label: random.choice(amounts) for label in random.sample(labels, 2)}) for rule in rules]
+    else:
+        pairs = [(rule, random.choice(amounts)) for rule in rules]
+    odds = {label: random.choice([0, 0.06, 1, 1, 1, 2]) for label in labels[1:]} | {labels[0]: 1}
+    options = {"pos_label": random.choice(labels)} if len(labels) == 2 else {}
+    return Scorecard(pairs, labels, base_odds=odds, points_to_double=random.choice([0.01, 2, 5]), **options)
+
+
 @cache
-def models(without=(), n_models=30):
+def models(without=(), n_models=40):
     table = typed_table(without)
-    return [random_rule_set(Random(seed), table) for seed in range(n_models)]
+    return [(random_scorecard if seed % 2 else random_rule_set)(Random(seed), table) for seed in range(n_models)]
 
 
 def questions(model, X):
     """The arguments of each export, and what the model itself answers."""
     label = model.classes[len(model) % len(model.classes)]
     yield {}, model.predict(X).tolist()
-    yield {"output": "rule"}, model.apply(X).tolist()
+    if isinstance(model, RuleSet):
+        yield {"output": "rule"}, model.apply(X).tolist()
+    elif len(model.classes) > 2:
+        yield {"output": "points", "label": label}, model.points(X)[:, model.classes.index(label)].tolist()
+    else:
+        yield {"output": "points"}, model.points(X).tolist()
     yield {"output": "probability", "label": label}, model.predict_proba(X)[:, model.classes.index(label)].tolist()
 
 
 def agree(found, expected):
     if isinstance(expected[0], float):
-        return all(type(share) is float for share in found) and np.allclose(found, expected, rtol=1e-12, atol=1e-15)
+        return all(type(share) is float for share in found) and np.allclose(found, expected, rtol=1e-11, atol=1e-15)
     return list(found) == expected

@@ -9,7 +9,7 @@ import pytest
 from samples import random_case
 from scipy.stats import binomtest, fisher_exact
 
-from gabil import RuleSet
+from gabil import RuleSet, Scorecard
 from gabil._rules.report.shares import Shares, holm
 
 RULES = RuleSet([({"g": {"in": ["a"]}}, "bad"), ({"g": {"in": ["b"]}}, "bad")], "ok")
@@ -58,6 +58,23 @@ def test_the_figures_of_a_list_agree_with_counting_by_hand(seed):
         report = rules.report(X, y, weights, label=label, baseline=(X, y), previous=RuleSet([], default))
         assert np.allclose(report.rules[expected.columns], expected, equal_nan=True)
         assert "nan" not in str(report)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_figures_of_a_scorecard_agree_with_counting_by_hand(seed):
+    random = Random(seed)
+    pairs, _, _, rows, X = random_case(random)
+    card = Scorecard([(rule, random.randint(-9, 9)) for rule, _ in pairs], ["p", "q"], pos_label="p")
+    y, weights = random.choices("pq", k=len(rows)), random.choices([0, 1, 2.5], k=len(rows))
+    covers = [{index for index, row in enumerate(rows) if oracle.matches(rule, row)} for rule, _ in pairs]
+    covers.append(set(range(len(rows))).difference(*covers))
+    expected = pd.DataFrame(slow_figures(covers, ["p"] * len(covers), y, weights))
+    report = card.report(X, y, weights, baseline=(X, y), previous=RuleSet([], "q"))
+    assert np.allclose(report.rules[expected.columns], expected, equal_nan=True)
+    for band in report.bands.itertuples():
+        flagged = card.points(X) >= band.lowest_points
+        assert np.isclose(band.running_precision, np.average(np.equal(y, "p"), weights=flagged * weights))
+    assert report.changed_rows.index.tolist() == np.flatnonzero(card.predict(X) == "p").tolist()
 
 
 @pytest.mark.parametrize(("hits", "n_rows"), [(0, 7), (1, 1), (3, 10), (480, 500)])

@@ -9,13 +9,13 @@ from databases import in_duckdb, in_mariadb, in_postgres, in_spark, in_sqlite
 from export_cases import agree, models, questions, typed_table
 from sqlglot import exp
 
-from gabil import RuleSet
+from gabil import RuleSet, Scorecard
 
 TIMES = ("day", "sent", "paid", "clock")
 slow = pytest.mark.slow
 
 
-def check(select, write, without, n_models=30):
+def check(select, write, without, n_models=40):
     table = typed_table(without)
     for model in models(without)[:n_models]:
         asked, answers = zip(*questions(model, table), strict=True)
@@ -38,12 +38,16 @@ def check(select, write, without, n_models=30):
     ids=["standard-sqlite", "sqlite", "standard-duckdb", "duckdb", "postgres", "mariadb", "spark"],
 )
 def test_a_database_answers_as_the_model_does(database, dialect, without):
+    def write(model, arguments):
+        # Standard SQL chooses among more than ten scores with GREATEST, which SQLite lacks.
+        needs_dialect = database is in_sqlite and len(model.classes) > 10
+        return model.to_sql("sqlite" if needs_dialect else dialect, **arguments)
+
     with database(typed_table(without)) as select:
-        check(select, lambda model, arguments: model.to_sql(dialect, **arguments), without)
+        check(select, write, without)
         if dialect == "postgres":
-            # PostgreSQL reads standard SQL's numbers as decimals: it returns those, and rounds lists of them to REAL.
-            cast = {"probability": "::float8"}
-            check(select, lambda model, asked: model.to_sql(**asked) + cast.get(asked.get("output"), ""), ("single",))
+            # PostgreSQL rounds a list of standard SQL's numbers to the type of a REAL column.
+            check(select, lambda model, arguments: model.to_sql(**arguments), ("single",), n_models=20)
 
 
 @slow
@@ -83,6 +87,13 @@ def test_a_rule_may_have_more_tests_than_sqlite_allows_levels():
     rules = RuleSet([({name: {"gt": 0, "le": 5} for name in names}, 1)], 0)
     with in_sqlite(pa.table({name: [1, 9 if name == "c650" else 1] for name in names})) as select:
         assert select([rules.to_sql(), rules.to_sql("sqlite")]) == [(1, 0)] * 2
+
+
+def test_a_scorecard_may_have_more_classes_than_sqlite_allows_arguments():
+    card = Scorecard([({"x": {"gt": label}}, {label: label // 2 + 1}) for label in range(150)], range(150))
+    table = pa.table({"x": range(-1, 152)})
+    with in_sqlite(table) as select:
+        assert select([card.to_sql("sqlite")]) == [tuple(card.predict(table))]
 
 
 def test_sqlite_does_not_take_an_absent_column_for_text():

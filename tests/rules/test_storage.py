@@ -67,6 +67,17 @@ def test_every_model_is_strict_json_that_predicts_the_same():
             assert (copy.predict_proba(typed_table()) == model.predict_proba(typed_table())).all()
 
 
+def test_a_scorecard_of_format_2_opens_whole():
+    path = FORMAT_1.with_name("format-2-scorecard.json")
+    card, rows = load_model(path), [[20, "own"], [20, "rent"], [None, "rent"]]
+    assert card.points(rows).tolist() == [5, 15, 10]
+    assert np.allclose(card.predict_proba(rows)[:, 0], [2 / 7, 8 / 13, 4 / 9])
+    assert card.table()["rows"].tolist() == [20, 22]
+    assert card.to_json() == path.read_text()
+    with pytest.raises(ValueError, match="is a Scorecard, not a RuleSet"):
+        RuleSet.load(path)
+
+
 def test_the_bare_infinity_of_format_1_still_opens():
     rules = RuleSet.from_json(TEXT.replace("[true]", "[Infinity]"))
     assert rules[1][0].to_dict()["flag"] == {"in": [inf]}

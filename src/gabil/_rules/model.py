@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from gabil._input.batch import read_label
+from gabil._input.batch import default_positive, read_label
 from gabil._input.values import Value
 from gabil._limits import MAX_FEATURES, check_limit
 from gabil._rules import storage
@@ -23,9 +23,6 @@ from gabil._rules.rule import Rule
 from gabil._rules.storage import Document
 
 RuleLike = Rule | Mapping[str, Mapping[str, Any]]
-
-# The class of each `kind` that a model file can name.
-_KINDS: dict[str, type["Model"]] = {}
 
 
 class Model(ABC):
@@ -41,11 +38,6 @@ class Model(ABC):
     _KIND: ClassVar[str]  # the model file's `kind`
     _FIRST_MATCH: ClassVar[bool]  # whether a row belongs to its first matching rule alone, or to all that match
     _OWN_OUTPUT: ClassVar[str]  # the exports' `output` besides "label" and "probability"
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if "_KIND" in vars(cls):
-            _KINDS[cls._KIND] = cls
 
     def _set_rules(self, rules: Sequence[Rule], classes: Sequence[Value], features: tuple[str, ...] | None) -> None:
         """Fills the shared slots. It checks nothing, because a stream builds a model per row."""
@@ -93,7 +85,8 @@ class Model(ABC):
 
     def _pos_label(self) -> Value:
         """With two classes, the one whose probability is meant when none is named."""
-        return self._classes[-1]
+        positive = default_positive(self._classes)
+        return self._classes[-1] if positive is None else positive
 
     # What a subclass gets.
 
@@ -172,8 +165,8 @@ class Model(ABC):
         output : {"label", "rule", "points", "probability"}, default="label"
             What it computes. "rule" is a rule set's `apply`, and "points" a scorecard's total.
         label : label, optional
-            The class whose probability or points it computes. Of two classes, the default is the one whose rate
-            the model prints, or else the last.
+            The class whose probability or points it computes. Of two classes, the default is the `pos_label` of a
+            scorecard or a risk list, and otherwise the last (but ``+`` rather than ``-``).
 
         Returns
         -------
@@ -348,13 +341,18 @@ def load_model(path: str | os.PathLike) -> Model:
 
 
 def from_document(document: Document) -> Model:
+    # These modules import this one.
+    from gabil._rules.ruleset import RuleSet
+    from gabil._rules.scorecard import Scorecard
+
+    kinds: dict[str, type[Model]] = {RuleSet._KIND: RuleSet, Scorecard._KIND: Scorecard}
     storage.check_format(document)
     try:
         shared, fields = storage.unpack(document)
-        if shared.kind not in _KINDS:
+        if shared.kind not in kinds:
             raise ValueError(f"{shared.kind!r} is not a kind of model")
         features = read_features(shared.features, shared.rules)
-        model = _KINDS[shared.kind]._from_fields(shared.rules, shared.classes, features, fields)
+        model = kinds[shared.kind]._from_fields(shared.rules, shared.classes, features, fields)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"the model is damaged: {error}") from None
     model._reading = shared.reading

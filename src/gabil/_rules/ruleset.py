@@ -13,6 +13,7 @@ from gabil._rules import display, model, storage
 from gabil._rules.counts import count_rows, information_gains, led_by, probabilities, relative_weights, risks
 from gabil._rules.formulas import FirstMatch
 from gabil._rules.model import Model, RuleLike, read_features
+from gabil._rules.monotone import Monotone, on_the_side_of, pool_shares
 from gabil._rules.rule import Rule
 from gabil._rules.simplify import simplify
 
@@ -21,7 +22,7 @@ class Risk(NamedTuple):
     """What makes a rule set a risk list: its lines report rates, and their labels follow from their counts."""
 
     prior_strength: float  # in rows
-    pos_label: Value | None  # with two classes, the one whose rate is printed; None for the last
+    pos_label: Value | None  # with two classes, the one whose rate is printed; None for the usual one
 
 
 class RuleSet(Model):
@@ -47,11 +48,12 @@ class RuleSet(Model):
     """
 
     __module__ = "gabil"
-    __slots__ = ("_class_weights", "_counts", "_labels", "_note", "_risk")
+    __slots__ = ("_class_weights", "_counts", "_labels", "_monotone", "_note", "_risk")
     _labels: tuple[Value, ...]  # one per rule, and then the default
     _counts: np.ndarray | None  # [deciding rule, class]: the training rows by their sample weights, not class weights
     _class_weights: np.ndarray | None
     _risk: Risk | None
+    _monotone: Monotone | None
     _note: str | None  # a learner's reason for finding no rules; it is printed and pickled, but is not in model files
 
     _KIND = storage.RULE_SET
@@ -81,7 +83,7 @@ class RuleSet(Model):
     ) -> None:
         self._set_rules(rules, classes, features)
         self._labels = tuple(labels)
-        self._counts = self._class_weights = self._risk = self._note = None
+        self._counts = self._class_weights = self._risk = self._monotone = self._note = None
 
     @classmethod
     def _of(
@@ -103,11 +105,20 @@ class RuleSet(Model):
 
     def _as_risk_list(self, prior_strength: float, pos_label: Value | None = None, n_kept_labels: int = 0) -> Self:
         """The same rules and counts, with each label after the first `n_kept_labels` set to its likeliest class."""
-        assert self._counts is not None
-        likeliest = risks(self._counts, prior_strength, self._class_weights).argmax(axis=1).tolist()
-        labels = [*self._labels[:n_kept_labels], *(self._classes[code] for code in likeliest[n_kept_labels:])]
-        made = self._of(self._rules, labels, self._classes, self._features, self._counts, self._class_weights)
-        made._reading, made._risk = self._reading, Risk(float(prior_strength), pos_label)
+        return self._estimated_by(Risk(float(prior_strength), pos_label), self._monotone, n_kept_labels)
+
+    def _as_monotone(self, directions: Sequence[int], pos_label: Value, n_kept_labels: int = 0) -> Self:
+        """The same list, with probabilities that obey a direction per rule. Only a risk list's labels may change."""
+        assert len(directions) == len(self)
+        return self._estimated_by(self._risk, Monotone([*map(int, directions)], pos_label), n_kept_labels)
+
+    def _estimated_by(self, risk: Risk | None, monotone: Monotone | None, n_kept_labels: int = 0) -> Self:
+        made = self._of(self._rules, self._labels, self._classes, self._features, self._counts)
+        made._class_weights, made._reading, made._note = self._class_weights, self._reading, self._note
+        made._risk, made._monotone = risk, monotone
+        if risk is not None and self._counts is not None:
+            likeliest = made._estimates().argmax(axis=1)[n_kept_labels:].tolist()
+            made._labels = (*self._labels[:n_kept_labels], *(self._classes[code] for code in likeliest))
         return made
 
     @property
@@ -172,11 +183,29 @@ class RuleSet(Model):
         # Summing both by rule makes a model without errors come out at exactly 1.
         return float(right.sum() / counts.sum(axis=1).sum())
 
+    def _monotone_code(self) -> int | None:
+        """The class whose probability the directions constrain. They hold only while there are two classes."""
+        if self._monotone is None or len(self._classes) != 2 or self._monotone.pos_label not in self._classes:
+            return None
+        return self._classes.index(self._monotone.pos_label)
+
+    def _estimates(self) -> np.ndarray:
+        """[deciding rule, class]: the probabilities, before each rule's label is made to come first."""
+        if self._risk is None or self._counts is None:
+            shares = probabilities(self._codes(), len(self._classes), self._counts, self._class_weights)
+        else:
+            shares = risks(self._counts, self._risk.prior_strength, self._class_weights)
+        positive = self._monotone_code()
+        if self._monotone is None or positive is None or self._counts is None:
+            return shares
+        return pool_shares(shares, self._weighted_counts().sum(axis=1), self._monotone.directions, positive)
+
     def _probabilities(self) -> np.ndarray:
         """[deciding rule, class]"""
-        if self._risk is None or self._counts is None:
-            return probabilities(self._codes(), len(self._classes), self._counts, self._class_weights)
-        return led_by(self._codes(), risks(self._counts, self._risk.prior_strength, self._class_weights))
+        positive = self._monotone_code()
+        if positive is None:
+            return led_by(self._codes(), self._estimates())
+        return on_the_side_of(self._codes(), self._estimates(), positive)
 
     def apply(self, X: Any) -> np.ndarray:
         """Find the rule that decides each row.
@@ -273,8 +302,7 @@ class RuleSet(Model):
             The same rules. Class weights are dropped, except in a list that was learnt for ``objective="log_loss"``.
             That keeps them, and each of its rules takes the label that is now likeliest.
         """
-        counted = self._counted_on(X, y, sample_weight)
-        return counted if self._risk is None else counted._as_risk_list(*self._risk)
+        return self._counted_on(X, y, sample_weight)._estimated_by(self._risk, self._monotone)
 
     def table(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> Any:
         """List the rules with their figures on the training rows, or on other rows.
@@ -391,12 +419,15 @@ class RuleSet(Model):
         kept: list[Any] = [*(index for _, index in pairs), default]
         rules, labels = [rule for rule, _ in pairs], [self._labels[index] for index in kept]
         counts = None if self._counts is None else self._counts[kept]
-        return self._hand_down(self._of(rules, labels, self._classes, self._features, counts))
+        made = self._hand_down(self._of(rules, labels, self._classes, self._features, counts))
+        if self._monotone is not None:
+            made._monotone = self._monotone._replace(directions=[self._monotone.directions[i] for i in kept[:-1]])
+        return made
 
     def _pos_label(self) -> Value:
         if self._risk is not None and self._risk.pos_label in self._classes:
             return self._classes[self._classes.index(self._risk.pos_label)]
-        return self._classes[-1]
+        return super()._pos_label()
 
     def _formula(self, output: str, code: int) -> FirstMatch:
         if output == "probability":
@@ -415,20 +446,21 @@ class RuleSet(Model):
         return np.ones(len(self)) if self._counts is None else information_gains(self._weighted_counts())
 
     def _fits_format_1(self) -> bool:
-        return self._risk is None
+        return self._risk is None and self._monotone is None
 
     def _fields(self) -> storage.Document:
         entries = [{"then": label} for label in self._labels]
         storage.pack_counts(entries, self._counts, self._classes)
         weights = None if self._class_weights is None else self._class_weights.tolist()
-        risk = {} if self._risk is None else {"risk": self._risk._asdict()}
-        return {"class_weights": weights, **risk, "rules": entries[:-1], "default": entries[-1]}
+        options = {"risk": self._risk, "monotone": self._monotone}
+        given = {key: option._asdict() for key, option in options.items() if option is not None}
+        return {"class_weights": weights, **given, "rules": entries[:-1], "default": entries[-1]}
 
     @classmethod
     def _from_fields(
         cls, rules: list[Rule], classes: list[Value], features: tuple[str, ...] | None, fields: storage.Document
     ) -> Self:
-        storage.check_keys(fields, "the model", {"class_weights", "rules", "default"}, {"risk"})
+        storage.check_keys(fields, "the model", {"class_weights", "rules", "default"}, {"risk", "monotone"})
         entries = [*fields["rules"], fields["default"]]
         check_limit(len(entries) * len(classes), MAX_COUNTS, "rules times classes")
         for index, entry in enumerate(entries):
@@ -439,12 +471,23 @@ class RuleSet(Model):
         made = cls._of(rules, labels, classes, features, storage.unpack_counts(entries, classes))
         # A file's weights keep their scale, so that it gives the probabilities that it gave when it was saved.
         made._class_weights = storage.unpack_class_weights(fields["class_weights"], classes)
-        if "risk" in fields:
-            risk = fields["risk"]
-            storage.check_keys(risk, "'risk'", set(Risk._fields))
-            pos_label = None if risk["pos_label"] is None else read_label(risk["pos_label"])
-            made._risk = Risk(storage.read_amount(risk["prior_strength"], "prior strengths"), pos_label)
+        made._risk = _read_risk(fields["risk"]) if "risk" in fields else None
+        made._monotone = _read_monotone(fields["monotone"], len(rules)) if "monotone" in fields else None
         return made
+
+
+def _read_risk(entry: Any) -> Risk:
+    storage.check_keys(entry, "'risk'", set(Risk._fields))
+    pos_label = None if entry["pos_label"] is None else read_label(entry["pos_label"])
+    return Risk(storage.read_amount(entry["prior_strength"], "prior strengths"), pos_label)
+
+
+def _read_monotone(entry: Any, n_rules: int) -> Monotone:
+    storage.check_keys(entry, "'monotone'", set(Monotone._fields))
+    directions = entry["directions"]
+    if not isinstance(directions, list) or len(directions) != n_rules or any(d not in (-1, 0, 1) for d in directions):
+        raise ValueError("'directions' must hold -1, 0 or 1 for each rule")
+    return Monotone(directions, read_label(entry["pos_label"]))
 
 
 def from_document(document: storage.Document) -> RuleSet:

@@ -30,7 +30,7 @@ def _without_nul(text: str) -> str:
 class Standard:
     """Standard SQL, which needs no sqlglot."""
 
-    greatest, least = "GREATEST", "LEAST"
+    greatest = "GREATEST"
 
     def check_names(self, names: Iterable[str]) -> None:
         """Raises ValueError if the database would misread a column's name."""
@@ -73,8 +73,8 @@ class Standard:
         return self.name(name)
 
     def double(self, expression: str) -> str:
-        """An expression over literals with an exponent, as a double."""
-        return expression
+        """PostgreSQL reads a number as a decimal even if it has an exponent."""
+        return f"CAST({expression} AS DOUBLE PRECISION)"
 
 
 class Dialect(Standard):
@@ -109,6 +109,9 @@ class Dialect(Standard):
         is_small_and_whole = isinstance(value, float) and value.is_integer() and abs(value) <= _MAX_EXACT_SINGLE
         return f"{value:.0f}" if is_small_and_whole else self.literal(value)
 
+    def double(self, expression: str) -> str:
+        return expression
+
 
 def _concatenate(pieces: list[str]) -> str:
     return pieces[0] if len(pieces) == 1 else f"CONCAT({', '.join(pieces)})"
@@ -116,7 +119,7 @@ def _concatenate(pieces: list[str]) -> str:
 
 class SQLite(Dialect):
     sqlglot_name = "sqlite"
-    greatest, least = "MAX", "MIN"
+    greatest = "MAX"
 
     def name(self, name: str) -> str:
         # In double quotes, the name of an absent column would be read as a string.
@@ -149,7 +152,7 @@ class Postgres(Dialect):
         return self.double(self.literal(value)) if is_double else self.literal(value)
 
     def double(self, expression: str) -> str:
-        return f"CAST({expression} AS DOUBLE PRECISION)"
+        return Standard.double(self, expression)
 
 
 class MySQL(Dialect):

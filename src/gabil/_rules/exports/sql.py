@@ -17,6 +17,9 @@ Conjunction: TypeAlias = list[str]
 # SQLite and DuckDB refuse an expression more than 1,000 levels deep, and each operator of a chain adds a level.
 _LONGEST_CHAIN, _GROUP_SIZE = 900, 30
 
+# Comparing every pair of scores needs no GREATEST, which some databases lack, but its length grows as the square.
+_MOST_PAIRED_SCORES = 10
+
 
 def _chain(operator: str, terms: Sequence[str]) -> str:
     if len(terms) <= _LONGEST_CHAIN:
@@ -116,8 +119,24 @@ class _Writer:
         exponent = self._score(score)
         if score.reach > MAX_EXPONENT:
             limit = self.dialect.number(MAX_EXPONENT)
-            exponent = f"{self.dialect.least}({self.dialect.greatest}({exponent}, -{limit}), {limit})"
+            beyond = f"WHEN {exponent} > {limit} THEN {limit} WHEN {exponent} < -{limit} THEN -{limit}"
+            exponent = f"CASE {beyond} ELSE {exponent} END"
         return f"EXP({exponent})"
+
+    def _greatest(self, terms: Sequence[str]) -> str:
+        # SQLite limits the arguments of a function, and takes MAX of a single one for the aggregate.
+        if len(terms) > _GROUP_SIZE:
+            terms = [self._greatest(terms[: len(terms) // 2]), self._greatest(terms[len(terms) // 2 :])]
+        return f"{self.dialect.greatest}({', '.join(terms)})"
+
+    def _highest(self, scores: Sequence[str], labels: Sequence[Value]) -> str:
+        if len(scores) > _MOST_PAIRED_SCORES:
+            return self._case(scores[:-1], labels, self._greatest(scores))
+        # The first score that no later one beats is the first of the highest.
+        tests = [
+            " AND ".join(f"{score} >= {later}" for later in scores[index + 1 :]) for index, score in enumerate(scores)
+        ]
+        return self._case(tests[:-1], labels)
 
     def write(self, formula: Formula) -> str:
         match formula:
@@ -128,10 +147,7 @@ class _Writer:
             case Steps(total, bounds, values):
                 return self._case([f"{self._total(total)} <= {bound}" for bound in bounds], values)
             case Highest(scores, labels):
-                if len(labels) == 1:
-                    return self._case([], labels)
-                written = [self._score(score) for score in scores]
-                return self._case(written[:-1], labels, f"{self.dialect.greatest}({', '.join(written)})")
+                return self._highest([self._score(score) for score in scores], labels)
             case Softmax():
                 one = self.dialect.double("1e0")
                 return f"({one} / ({_chain(' + ', ['1', *map(self._odds, formula.rivals())])}))"

@@ -52,6 +52,8 @@ class Figures:
 
     def __init__(self, model: "Model", rows: Rows, label: Value | None) -> None:
         self.model, self.rows = model, rows
+        if label is None and len(model.classes) == 2 and not model._FIRST_MATCH:
+            label = model._pos_label()
         self.labels = list(model._rule_labels()) if label is None else [label] * (len(model) + 1)
         self.codes = np.array([rows.codes[label] for label in self.labels])
         self.ranked_by = self._class_of_interest() if label is None else label
