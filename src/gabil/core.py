@@ -11,7 +11,7 @@ from gabil._input.columns import read_frame
 from gabil._input.values import Value
 from gabil._limits import MAX_OUTPUT_BYTES, MAX_POPULATION, MAX_RULES, check_limit
 from gabil._native.capi import operators
-from gabil._native.capi.capsule import C_API as _C_API  # noqa: F401
+from gabil._native.capi.capsule import C_API as _C_API  # noqa: F401 (gabil.h looks the table up here)
 from gabil._native.data import population
 from gabil._native.match import generality as _generality
 from gabil._native.match import scoring
@@ -25,9 +25,24 @@ from gabil._rules.ruleset import RuleSet
 
 __all__ = ["Population", "Table", "generality"]
 
+# In place of a class's code, this has the native operators draw one.
+_RANDOM_CLASS = -1
+
 
 class Table:
-    """Labelled rows, packed once. Numbers are binned as `GABIL.fit` bins them."""
+    """Labelled rows, packed once into bitmaps.
+
+    Numbers are binned as `gabil.GABIL.fit` bins them. ``len(table)`` is the number of rows.
+
+    Parameters
+    ----------
+    X : table
+        A pandas, polars or Arrow table, an array or a list of rows.
+    y : array-like
+        A label per row.
+    domains : dict by name or list by position, optional
+        The values of features, as in `gabil.GABIL`.
+    """
 
     def __init__(self, X: Any, y: Any, *, domains: Any = None) -> None:
         frame = read_frame(X)
@@ -67,7 +82,18 @@ class Table:
         return hypotheses._native
 
     def population(self, rule_sets: Iterable[RuleSet]) -> "Population":
-        """Packs rule sets. Their thresholds move to the nearest edge of a bin."""
+        """Pack rule sets of your own.
+
+        Parameters
+        ----------
+        rule_sets : iterable of RuleSet
+            Over the features and classes of this table. Their thresholds move to the nearest edge of a bin.
+
+        Returns
+        -------
+        Population
+            A hypothesis per rule set.
+        """
         rule_sets, schema = list(rule_sets), self._examples.schema
         packed = self._blank(len(rule_sets))
         for index, rules in enumerate(rule_sets):
@@ -82,15 +108,48 @@ class Table:
     def random_population(
         self, size: int, *, max_rules: int = 4, label: Any = None, default: Any = None, random_state: Any = None
     ) -> "Population":
-        """Hypotheses of 1 to `max_rules` random rules. Without `label` or `default`, those are random too."""
+        """Draw hypotheses of random rules.
+
+        Parameters
+        ----------
+        size : int
+            The number of hypotheses.
+        max_rules : int
+            Each hypothesis has from 1 to this many rules.
+        label : label, optional
+            The class of every rule. By default each rule draws its own.
+        default : label, optional
+            The class of the rows that no rule matches. By default each hypothesis draws its own.
+        random_state : int or NumPy generator, optional
+            Fixes the result.
+
+        Returns
+        -------
+        Population
+            The hypotheses.
+        """
         packed, most = self._blank(size), whole("max_rules", max_rules, 1, MAX_RULES)
         check_limit(size * most * packed.layout.stride * 8, MAX_OUTPUT_BYTES, "bytes of rules")
-        codes = [-1 if given is None else self._code(given) for given in (default, label)]
-        operators.randomise_population(packed, most, codes[0], codes[1], _seed(random_state))
+        default_code = _RANDOM_CLASS if default is None else self._code(default)
+        label_code = _RANDOM_CLASS if label is None else self._code(label)
+        operators.randomise_population(packed, most, default_code, label_code, _seed(random_state))
         return Population(self, packed)
 
     def confusion(self, hypotheses: "Population", mask: Any = None) -> np.ndarray:
-        """Counts [hypothesis, true class, predicted class], over the rows where the boolean `mask` is true."""
+        """Count each hypothesis's predictions, by true and predicted class.
+
+        Parameters
+        ----------
+        hypotheses : Population
+            A population that this table made.
+        mask : array of bool, optional
+            Per row, whether to count it. By default all rows count.
+
+        Returns
+        -------
+        ndarray of int64
+            The counts ``[hypothesis, true class, predicted class]``, with the classes in the order of `classes`.
+        """
         packed = self._own(hypotheses)
         check_limit(8 * len(packed) * packed.n_classes**2, MAX_OUTPUT_BYTES, "bytes of counts")
         if mask is not None:
@@ -101,16 +160,35 @@ class Table:
         return scoring.confusion(self._native, packed, mask)
 
     def covers(self, hypotheses: "Population") -> np.ndarray:
-        """Per hypothesis, the rows that some rule matches, as ``numpy.packbits(..., bitorder="little")``."""
+        """Find the rows that some rule of each hypothesis matches.
+
+        Parameters
+        ----------
+        hypotheses : Population
+            A population that this table made.
+
+        Returns
+        -------
+        ndarray of uint8
+            A bitmap of rows per hypothesis, as ``numpy.packbits(matched, axis=1, bitorder="little")`` would give.
+        """
         packed = self._own(hypotheses)
         check_limit(len(packed) * (len(self) // 8), MAX_OUTPUT_BYTES, "bytes of bitmaps")
         return scoring.covers(self._native, packed)
 
 
 class Population:
-    """Hypotheses for one `Table`, which makes them. No Python method changes a population.
+    """Hypotheses for one `Table`. No Python method changes a population.
 
-    An integer index gives a `RuleSet`; a slice, a list of indices or a mask gives a population; ``+`` joins two.
+    Make one with `Table.population` or `Table.random_population`. An integer index gives a `gabil.RuleSet`; a slice,
+    a list of indices or a mask gives a population; ``+`` joins two.
+
+    Parameters
+    ----------
+    table : Table
+        The table whose features the hypotheses test.
+    packed : object
+        The hypotheses in a private form, which only a table makes.
     """
 
     def __init__(self, table: Table, packed: population.Population) -> None:
@@ -149,20 +227,51 @@ class Population:
         return Population(self._table, both)
 
     def sizes(self) -> np.ndarray:
-        """Per hypothesis, its numbers of rules and of conditions, dead rules included."""
+        """Count the rules and conditions of each hypothesis, including rules that can match no row.
+
+        Returns
+        -------
+        ndarray of shape (hypotheses, 2)
+            The number of rules, then the number of conditions.
+        """
         return np.array(self._native.sizes(), np.int64).reshape(-1, 2)
 
     def cross(self, rate: float = 1.0, *, max_rules: int = 64, random_state: Any = None) -> "Population":
-        """The children of hypotheses 0 and 1, 2 and 3, and so on, by GABIL's two-point crossover.
+        """Cross hypotheses 0 and 1, 2 and 3, and so on, by GABIL's two-point crossover.
 
-        A pair is crossed with the chance `rate`, and copied otherwise or if a child would pass `max_rules`.
+        Parameters
+        ----------
+        rate : float from 0 to 1
+            The chance that a pair is crossed. Otherwise it is copied.
+        max_rules : int
+            A pair is also copied if a child would have more rules than this.
+        random_state : int or NumPy generator, optional
+            Fixes the result.
+
+        Returns
+        -------
+        Population
+            The children, in the places of their parents.
         """
         children, most = self._native.copy(), whole("max_rules", max_rules, 1, MAX_RULES)
         operators.cross_population(children, share("rate", rate), most, _seed(random_state))
         return Population(self._table, children)
 
     def mutate(self, rate: float, *, random_state: Any = None) -> "Population":
-        """Copies in which each value has been allowed or forbidden anew with the chance `rate`. Labels stay."""
+        """Allow or forbid values at random. Labels stay as they are.
+
+        Parameters
+        ----------
+        rate : float from 0 to 1
+            The chance that each value of each feature in each rule is allowed or forbidden anew.
+        random_state : int or NumPy generator, optional
+            Fixes the result.
+
+        Returns
+        -------
+        Population
+            The mutated copies.
+        """
         children = self._native.copy()
         operators.mutate_population(children, share("rate", rate), _seed(random_state))
         return Population(self._table, children)
@@ -173,10 +282,20 @@ def _seed(random_state: Any) -> int:
 
 
 def generality(a: Population | Iterable[Rule], b: Population | Iterable[Rule] | None = None) -> np.ndarray:
-    """The matrix of ``a[i] <= b[j]``, for two lists of rules or two populations. `b` defaults to `a`.
+    """Compare two lists of rules, or two populations, by generality.
 
-    Between hypotheses it says that every rule of one lies within some rule of the other, whatever the labels.
-    That is sufficient for the other to cover more, but not necessary.
+    Parameters
+    ----------
+    a : Population or iterable of Rule
+        The rows of the result.
+    b : Population or iterable of Rule, optional
+        The columns, of the same kind as `a`. By default `a` itself.
+
+    Returns
+    -------
+    ndarray of bool
+        Whether ``a[i] <= b[j]``. Between hypotheses that says that every rule of one lies within some rule of the
+        other, whatever the labels. That is sufficient for the other to cover more, but not necessary.
     """
     if isinstance(a, Population):
         other = a._table._own(a if b is None else b)  # type: ignore[arg-type]

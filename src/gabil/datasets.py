@@ -26,30 +26,80 @@ def _generator(random_state: Any) -> np.random.Generator:
 def ndmc(
     n_disjuncts: int, n_conjuncts: int, *, noise: float = 0.0, random_state: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The 256 instances of Spears and Gordon's nDmC domain in random order, with boolean labels.
+    """List the 256 instances of Spears and Gordon's nDmC domain, in random order.
 
-    The features F1 to F4 take the values v1 to v4. With one conjunct, disjunct i is ``Fi = vi``; with m, it is
-    ``F1 = vi AND ... AND Fm = vi``. With the chance `noise` a row gets a random label, which may be right.
+    With one conjunct, disjunct i of the concept is ``Fi = vi``; with m, it is ``F1 = vi AND ... AND Fm = vi``.
+
+    Parameters
+    ----------
+    n_disjuncts : int from 1 to 4
+        The n of nDmC.
+    n_conjuncts : int from 1 to 3
+        The m of nDmC.
+    noise : float from 0 to 1
+        The chance that a row gets a random label, which may be the right one.
+    random_state : int or NumPy generator, optional
+        Fixes the result.
+
+    Returns
+    -------
+    X : structured ndarray
+        The features F1 to F4, which take the values v1 to v4.
+    y : ndarray of bool
+        Whether a row belongs to the concept.
     """
     n, m = whole("n_disjuncts", n_disjuncts, 1, 4), whole("n_conjuncts", n_conjuncts, 1, 3)
     random = _generator(random_state)
     codes = random.permutation(np.array(list(product(range(4), repeat=4))))
-    y = np.any([codes[:, i] == i if m == 1 else (codes[:, :m] == i).all(axis=1) for i in range(n)], axis=0)
-    y = np.where(random.random(256) < share("noise", noise), random.random(256) < 0.5, y)
+    tested_features = [[i] if m == 1 else list(range(m)) for i in range(n)]
+    disjuncts = [(codes[:, features] == value).all(axis=1) for value, features in enumerate(tested_features)]
+    is_noisy = random.random(256) < share("noise", noise)
+    y = np.where(is_noisy, random.random(256) < 0.5, np.any(disjuncts, axis=0))
     return _table(["F1", "F2", "F3", "F4"], np.array(["v1", "v2", "v3", "v4"])[codes].tolist()), y
 
 
 def multiplexer(n_address_bits: int, n_rows: int, *, random_state: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Random bits, labelled with the data bit that the address bits select. 3 of them give the 11-bit problem."""
+    """Draw random bits, labelled with the data bit that the address bits select.
+
+    Parameters
+    ----------
+    n_address_bits : int from 1 to 10
+        With k address bits there are ``2**k`` data bits, so 3 gives the 11-bit problem.
+    n_rows : int
+        The number of rows, which may repeat.
+    random_state : int or NumPy generator, optional
+        Fixes the result.
+
+    Returns
+    -------
+    X : structured ndarray
+        The address bits a0, a1, ..., lowest first, and the data bits d0, d1, ...
+    y : ndarray of bool
+        The selected bit.
+    """
     k = whole("n_address_bits", n_address_bits, 1, 10)
     bits = _generator(random_state).integers(2, size=(whole("n_rows", n_rows, 1, 10**9), k + 2**k), dtype=bool)
     names = [f"a{i}" for i in range(k)] + [f"d{i}" for i in range(2**k)]
-    y = bits[np.arange(len(bits)), k + bits[:, :k] @ (1 << np.arange(k))]
+    addresses = bits[:, :k] @ 2 ** np.arange(k)
+    y = bits[np.arange(len(bits)), k + addresses]
     return bits.view([(name, bool) for name in names])[:, 0], y
 
 
 def monks(problem: int) -> tuple[np.ndarray, np.ndarray]:
-    """All 432 robots of MONK's problem 1, 2 or 3 (Thrun et al., 1991), without noise."""
+    """List all 432 robots of a MONK's problem (Thrun et al., 1991), without noise.
+
+    Parameters
+    ----------
+    problem : 1, 2 or 3
+        Which concept labels the robots.
+
+    Returns
+    -------
+    X : structured ndarray
+        Six nominal features.
+    y : ndarray of bool
+        Whether a robot belongs to the concept.
+    """
     domains = {
         "head_shape": ("round", "square", "octagon"),
         "body_shape": ("round", "square", "octagon"),
@@ -69,7 +119,15 @@ def monks(problem: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def tic_tac_toe() -> tuple[np.ndarray, np.ndarray]:
-    """The 958 boards on which a game that x began can end, labelled with whether x has won."""
+    """List the 958 boards on which a game of tic-tac-toe that x began can end.
+
+    Returns
+    -------
+    X : structured ndarray
+        The nine squares, each "x", "o" or "b" for blank.
+    y : ndarray of bool
+        Whether x has won.
+    """
     lines = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
     def has_won(board: str, player: str) -> bool:
@@ -85,7 +143,15 @@ def tic_tac_toe() -> tuple[np.ndarray, np.ndarray]:
 
 
 def mushrooms() -> tuple[np.ndarray, np.ndarray]:
-    """Four mushrooms for teaching candidate elimination, labelled with whether they are poisonous."""
+    """List four mushrooms for teaching candidate elimination.
+
+    Returns
+    -------
+    X : structured ndarray
+        Six nominal features.
+    y : ndarray of bool
+        Whether a mushroom is poisonous.
+    """
     rows = [
         "red small round humid low smooth",
         "red small elongated humid low smooth",
@@ -97,7 +163,15 @@ def mushrooms() -> tuple[np.ndarray, np.ndarray]:
 
 
 def enjoy_sport() -> tuple[np.ndarray, np.ndarray]:
-    """The four days of EnjoySport in chapter 2 of Mitchell's Machine Learning."""
+    """List the four days of EnjoySport, from chapter 2 of Mitchell's Machine Learning.
+
+    Returns
+    -------
+    X : structured ndarray
+        Six nominal features of the weather.
+    y : ndarray of bool
+        Whether the sport was enjoyed.
+    """
     rows = [
         "Sunny Warm Normal Strong Warm Same",
         "Sunny Warm High Strong Warm Same",

@@ -17,12 +17,24 @@ __all__ = ["LearningCurve", "Significance", "learning_curve", "predict_then_lear
 
 
 def predict_then_learn(classifier: Any, X: Any, y: Any) -> Iterator[bool]:
-    """Predicts each row and then learns it, and yields whether the prediction was right.
+    """Predict each row, and then learn it.
 
-    The first row is only learnt, so there is one answer fewer than there are rows. `classifier` is trained in
-    place, and has learnt a row by the time that its answer is yielded.
+    Parameters
+    ----------
+    classifier : classifier with partial_fit
+        It is trained in place, and has learnt a row by the time that its answer is yielded.
+    X : table
+        At least two rows, in the order in which to learn them.
+    y : array-like
+        A label per row.
+
+    Yields
+    ------
+    bool
+        Whether the prediction was right. The first row is only learnt, so there is one answer fewer than rows.
     """
-    y, rows = np.asarray(y), getattr(X, "iloc", X)
+    y = np.asarray(y)
+    rows = getattr(X, "iloc", X)  # pandas slices by position only through iloc
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if n_rows != len(y) or n_rows < 2:
         raise ValueError(f"X and y need the same number of rows, at least two, but have {n_rows} and {len(y)}")
@@ -36,7 +48,13 @@ def predict_then_learn(classifier: Any, X: Any, y: Any) -> Iterator[bool]:
 
 @dataclass(frozen=True, eq=False)
 class LearningCurve:
-    """``right[run, i]`` says whether that run predicted a row rightly after learning i + 1 others."""
+    """The answers of several runs of `predict_then_learn`.
+
+    Parameters
+    ----------
+    right : ndarray of bool
+        ``right[run, i]`` says whether that run predicted a row rightly after learning i + 1 others.
+    """
 
     right: np.ndarray
 
@@ -47,15 +65,27 @@ class LearningCurve:
 
     @property
     def accuracy(self) -> float:
+        """The accuracy over all runs and predictions."""
         return float(self.right.mean())
 
     @property
     def standard_error(self) -> float:
-        """Of `accuracy`, over the runs."""
+        """The standard error of `accuracy` over the runs, or NaN for a single run."""
         return float(stats.sem(self.accuracies)) if len(self.right) > 1 else np.nan
 
     def smoothed(self, window: int = 10) -> np.ndarray:
-        """At each step, the accuracy of all runs over their last `window` predictions."""
+        """Average the answers over the runs and over a moving window.
+
+        Parameters
+        ----------
+        window : int
+            The number of latest predictions that each step averages. The first steps have fewer.
+
+        Returns
+        -------
+        ndarray
+            An accuracy per step.
+        """
         sums = np.r_[0, self.right.mean(axis=0).cumsum()]
         stops = np.arange(1, len(sums))
         starts = np.maximum(stops - whole("window", window, 1, 10**9), 0)
@@ -77,9 +107,27 @@ def learning_curve(
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> LearningCurve:
-    """Runs `predict_then_learn` on fresh, differently seeded clones of the classifier.
+    """Run `predict_then_learn` on fresh, differently seeded clones of a classifier.
 
-    `data` is ``(X, y)``, which each run shuffles, or a function from a run's seed to ``(X, y)``.
+    Parameters
+    ----------
+    classifier : classifier with partial_fit
+        It is left unchanged.
+    data : tuple or function
+        ``(X, y)``, which each run shuffles, or a function from a run's seed to ``(X, y)``.
+    n_runs : int
+        The number of runs.
+    random_state : int or NumPy generator, optional
+        Fixes the result.
+    n_jobs : int, optional
+        The number of runs at a time, as in scikit-learn. It never changes the result.
+    verbose : int
+        Above 0, show a progress bar.
+
+    Returns
+    -------
+    LearningCurve
+        The answers of every run.
     """
     random, n_runs = new_random(random_state), whole("n_runs", n_runs, 1, 10**6)
     jobs = [delayed(_run)(classifier, data, random.getrandbits(31)) for _ in range(n_runs)]
@@ -87,20 +135,50 @@ def learning_curve(
 
 
 class Significance(NamedTuple):
+    """The result of `significance`.
+
+    Parameters
+    ----------
+    difference : float
+        The first sample's mean less the second's.
+    p_value : float
+        Two-tailed.
+    equal_variances : bool
+        True if the test was Student's, and False if it was Welch's.
+    """
+
     difference: float
     p_value: float
     equal_variances: bool
 
 
 def significance(a: Sequence[float] | np.ndarray, b: Sequence[float] | np.ndarray) -> Significance:
-    """A two-tailed t-test on ``mean(a) - mean(b)``; Welch's where an F-test finds unequal variances at 5%."""
+    """Test whether two samples have different means.
+
+    This is a two-tailed t-test: Welch's where an F-test finds unequal variances at 5%, and otherwise Student's.
+
+    Parameters
+    ----------
+    a, b : array-like
+        At least two finite numbers each, such as the `LearningCurve.accuracies` of two learners.
+
+    Returns
+    -------
+    Significance
+        The difference ``mean(a) - mean(b)`` and its p-value.
+    """
     a, b = np.asarray(a, float), np.asarray(b, float)
     if a.ndim != 1 or b.ndim != 1 or min(len(a), len(b)) < 2 or not np.isfinite([*a, *b]).all():
         raise ValueError("each sample must be a list of at least two finite numbers")
-    difference, spreads = float(a.mean() - b.mean()), [x.std(ddof=1) if np.ptp(x) else 0.0 for x in (a, b)]
-    if not any(spreads):
-        return Significance(difference, float(a[0] == b[0]), True)
-    below = stats.f.cdf((spreads[0] / spreads[1]) ** 2, len(a) - 1, len(b) - 1) if spreads[1] else 1.0
-    equal = bool(0.025 < below < 0.975)
-    test = stats.ttest_ind_from_stats(a.mean(), spreads[0], len(a), b.mean(), spreads[1], len(b), equal_var=equal)
+    difference, spread_a, spread_b = float(a.mean() - b.mean()), _spread(a), _spread(b)
+    if spread_a == spread_b == 0:
+        return Significance(difference, p_value=1.0 if a[0] == b[0] else 0.0, equal_variances=True)
+    variance_ratio = (spread_a / spread_b) ** 2 if spread_b else np.inf
+    equal = bool(0.025 < stats.f.cdf(variance_ratio, len(a) - 1, len(b) - 1) < 0.975)
+    test = stats.ttest_ind_from_stats(a.mean(), spread_a, len(a), b.mean(), spread_b, len(b), equal_var=equal)
     return Significance(difference, float(test.pvalue), equal)
+
+
+def _spread(sample: np.ndarray) -> float:
+    """The standard deviation. That of equal numbers is exactly 0, which rounding in their mean would spoil."""
+    return sample.std(ddof=1) if np.ptp(sample) else 0.0

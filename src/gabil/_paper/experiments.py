@@ -35,6 +35,8 @@ _PUBLISHED = {
 
 
 class Cell(NamedTuple):
+    """One entry of the paper's tables: a learner on a concept."""
+
     concept: str
     noise: float
     consistency: float | None  # None for AGABIL
@@ -43,14 +45,16 @@ class Cell(NamedTuple):
 
 
 PUBLISHED = {
-    Cell(concept, *key): accuracy
-    for key, accuracies in _PUBLISHED.items()
-    for concept, accuracy in zip(NEGATED if key[2] else CONCEPTS, accuracies, strict=True)
+    Cell(concept, noise, consistency, negated): accuracy
+    for (noise, consistency, negated), accuracies in _PUBLISHED.items()
+    for concept, accuracy in zip(NEGATED if negated else CONCEPTS, accuracies, strict=True)
 }
 GUIDED = [Cell(concept, noise, None, guided=True) for noise in NOISES for concept in CONCEPTS]
 
 
 class Result(NamedTuple):
+    """What one or several runs of a cell gave."""
+
     curve: LearningCurve
     baseline: float  # the accuracy of always answering the commoner label
     levels: np.ndarray  # [run, step]: the consistency that was aimed at
@@ -60,11 +64,12 @@ class Result(NamedTuple):
 
 def run_once(cell: Cell, seed: int) -> Result:
     """Cells share their seeds, so the learners meet the same rows in the same order."""
-    X, y = ndmc(int(cell.concept[0]), int(cell.concept[2]), noise=cell.noise, random_state=seed)
+    n_disjuncts, n_conjuncts = int(cell.concept[0]), int(cell.concept[2])
+    X, y = ndmc(n_disjuncts, n_conjuncts, noise=cell.noise, random_state=seed)
     common: dict[str, Any] = {
         "domains": [["v1", "v2", "v3", "v4"]] * 4,
         "pos_label": True,
-        "random_state": seed + 2**32,
+        "random_state": seed + 2**32,  # so that the learner and the table draw different numbers
     }
     if not cell.guided:
         common |= {"search": "classic", "concept": "negation" if cell.negated else "positive"}
@@ -74,19 +79,26 @@ def run_once(cell: Cell, seed: int) -> Result:
     for answer in predict_then_learn(model, X, y):
         right.append(answer)
         levels.append(getattr(model, "target_consistency_", cell.consistency))
-        reasons[model.stop_reason_] += len(model.history_) > 1
-        n_inconsistent += model.consistency_ < 1
-    baseline = max(y.mean(), 1 - y.mean())
-    return Result(LearningCurve(np.array([right])), baseline, np.array([levels]), reasons, n_inconsistent)
+        if len(model.history_) > 1:
+            reasons[model.stop_reason_] += 1
+        if model.consistency_ < 1:
+            n_inconsistent += 1
+    return Result(
+        curve=LearningCurve(np.array([right])),
+        baseline=max(y.mean(), 1 - y.mean()),
+        levels=np.array([levels]),
+        reasons=reasons,
+        n_inconsistent=n_inconsistent,
+    )
 
 
 def _pool(runs: Sequence[Result]) -> Result:
     return Result(
-        LearningCurve(np.concatenate([run.curve.right for run in runs])),
-        float(np.mean([run.baseline for run in runs])),
-        np.concatenate([run.levels for run in runs]),
-        sum((run.reasons for run in runs), Counter()),
-        sum(run.n_inconsistent for run in runs),
+        curve=LearningCurve(np.concatenate([run.curve.right for run in runs])),
+        baseline=float(np.mean([run.baseline for run in runs])),
+        levels=np.concatenate([run.levels for run in runs]),
+        reasons=sum((run.reasons for run in runs), Counter()),
+        n_inconsistent=sum(run.n_inconsistent for run in runs),
     )
 
 

@@ -31,6 +31,7 @@ def draw_levels(results: Mapping[Cell, Result]) -> Figure:
     figure = Figure((9, 6), layout="constrained")
     for ax, cell in _panels(figure, 7):
         levels = results[cell].levels.mean(axis=0)
+        # The first level is recorded after the second example.
         ax.plot(np.arange(len(levels)) + 2, levels)
         ax.set(xlabel="examples learnt", ylabel="chosen consistency", ylim=(0.8, 1.005))
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,15 +1,19 @@
 """The paper's Tables 1 to 5 and its conclusions, beside our results, as Markdown."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from statistics import fmean
 from typing import TypeAlias
 
 import numpy as np
 
-from gabil._paper.experiments import CONCEPTS, GUIDED, NEGATED, NOISES, PUBLISHED, Cell, Result
+from gabil._paper.experiments import CONCEPTS, NEGATED, NOISES, PUBLISHED, Cell, Result
 from gabil.evaluation import significance
 
 Results: TypeAlias = Mapping[Cell, Result]
 LEVELS = (1.0, 0.9, 0.8)
+CLEAN, NOISY = NOISES
+_COMPARISON_HEADINGS = ("Δ paper", "Δ ours", "significance", "majority")
 
 
 def _table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -22,81 +26,105 @@ def _accuracy(results: Results, cell: Cell) -> float:
 
 
 def _pair(results: Results, cell: Cell) -> list[str]:
+    """The paper's accuracy, and ours with its standard error."""
     published = PUBLISHED[cell._replace(guided=False)]
     return [f"{published:.1f}", f"{_accuracy(results, cell):.1f} ± {100 * results[cell].curve.standard_error:.1f}"]
 
 
+def _confidence(p_value: float) -> str:
+    for per_cent in (95, 90, 80):
+        if p_value < 1 - per_cent / 100:
+            return f"{per_cent}%"
+    return "<80%"
+
+
 def _difference(results: Results, a: Cell, b: Cell) -> list[str]:
     test = significance(results[a].curve.accuracies, results[b].curve.accuracies)
-    level = next((f"{level}%" for level in (95, 90, 80) if test.p_value < 1 - level / 100), "<80%")
-    return [f"{PUBLISHED[a] - PUBLISHED[b]:+.1f}", f"{100 * test.difference:+.1f}", level]
+    return [f"{PUBLISHED[a] - PUBLISHED[b]:+.1f}", f"{100 * test.difference:+.1f}", _confidence(test.p_value)]
 
 
 def _baseline(results: Results, cell: Cell) -> str:
     return f"{100 * results[cell].baseline:.1f}"
 
 
-def _tables(results: Results) -> Iterator[str]:
-    tail = ["Δ paper", "Δ ours", "significance", "majority"]
-    for number, noise in enumerate(NOISES, 1):
-        rows = []
-        for concept in CONCEPTS:
-            cells = [Cell(concept, noise, level) for level in LEVELS]
-            figures = [text for cell in cells for text in _pair(results, cell)]
-            rows.append([concept, *figures, *_difference(results, *cells[:2]), _baseline(results, cells[0])])
-        head = [f"{level:.0%} {whose}" for level in LEVELS for whose in ("paper", "ours")]
-        yield _table(f"Table {number}: GABIL, {noise:.0%} noise (Δ is 100% less 90%)", ["concept", *head, *tail], rows)
-    for number, noise in enumerate(NOISES, 3):
-        rows = [
-            [
-                c.concept,
-                *_pair(results, c),
-                *_difference(results, c, c._replace(consistency=1.0)),
-                _baseline(results, c),
-            ]
-            for c in (Cell(concept, noise, None) for concept in CONCEPTS)
-        ]
-        title = f"Table {number}: AGABIL, {noise:.0%} noise (Δ is AGABIL less 100% GABIL)"
-        yield _table(title, ["concept", "paper", "ours", *tail], rows)
+def _concept(cell: Cell) -> str:
+    return f"¬{cell.concept}" if cell.negated else cell.concept
+
+
+def _level_headings(levels: Sequence[float]) -> list[str]:
+    return [f"{level:.0%} {whose}" for level in levels for whose in ("paper", "ours")]
+
+
+def _gabil_table(results: Results, number: int, noise: float) -> str:
     rows = []
-    for first in (Cell(c, noise, 1.0, negated) for noise in NOISES for c in NEGATED for negated in (False, True)):
-        figures = [*_pair(results, first), *_pair(results, first._replace(consistency=0.9))]
-        rows.append(["¬" * first.negated + first.concept, f"{first.noise:.0%}", *figures, _baseline(results, first)])
-    yield _table("Table 5: learning the negation", ["concept", "noise", *head[:4], "majority"], rows)
+    for concept in CONCEPTS:
+        full, ninety, eighty = (Cell(concept, noise, level) for level in LEVELS)
+        figures = [*_pair(results, full), *_pair(results, ninety), *_pair(results, eighty)]
+        rows.append([concept, *figures, *_difference(results, full, ninety), _baseline(results, full)])
+    title = f"Table {number}: GABIL, {noise:.0%} noise (Δ is 100% less 90%)"
+    return _table(title, ["concept", *_level_headings(LEVELS), *_COMPARISON_HEADINGS], rows)
+
+
+def _agabil_table(results: Results, number: int, noise: float) -> str:
+    rows = []
+    for concept in CONCEPTS:
+        adaptive, full = Cell(concept, noise, None), Cell(concept, noise, 1.0)
+        comparison = [*_difference(results, adaptive, full), _baseline(results, adaptive)]
+        rows.append([concept, *_pair(results, adaptive), *comparison])
+    title = f"Table {number}: AGABIL, {noise:.0%} noise (Δ is AGABIL less 100% GABIL)"
+    return _table(title, ["concept", "paper", "ours", *_COMPARISON_HEADINGS], rows)
+
+
+def _negation_table(results: Results) -> str:
+    rows = []
+    for noise, concept, negated in product(NOISES, NEGATED, (False, True)):
+        full, ninety = Cell(concept, noise, 1.0, negated), Cell(concept, noise, 0.9, negated)
+        figures = [*_pair(results, full), *_pair(results, ninety)]
+        rows.append([_concept(full), f"{noise:.0%}", *figures, _baseline(results, full)])
+    head = ["concept", "noise", *_level_headings([1.0, 0.9]), "majority"]
+    return _table("Table 5: learning the negation", head, rows)
+
+
+def _by_concept(results: Results, noise: float, consistency: float | None) -> np.ndarray:
+    return np.array([_accuracy(results, Cell(concept, noise, consistency)) for concept in CONCEPTS])
+
+
+def _n_wins(results: Results, noise: float, level: float) -> int:
+    """The number of concepts on which GABIL does best at that level of consistency."""
+    best = np.argmax([_by_concept(results, noise, other) for other in LEVELS], axis=0)
+    return int(np.count_nonzero(best == LEVELS.index(level)))
+
+
+def _conclusion(claim: str, holds: bool, evidence: str) -> list[str]:
+    return [claim, "yes" if holds else "no", evidence]
 
 
 def _conclusions(results: Results) -> Iterator[list[str]]:
-    clean, noisy = (
-        np.array([[_accuracy(results, Cell(c, noise, level)) for c in CONCEPTS] for level in (*LEVELS, None)])
-        for noise in NOISES
-    )
-    levels = [np.mean([results[Cell(c, noise, None)].levels.mean() for c in CONCEPTS]) for noise in NOISES]
-    negated = [cell for cell in PUBLISHED if cell.negated]
-    gains = np.array([_accuracy(results, cell) - _accuracy(results, cell._replace(negated=False)) for cell in negated])
-
-    def lead(table: np.ndarray) -> str:
-        leads = table[3] - table[0]
+    def describe(leads: np.ndarray) -> str:
         return f"{leads.mean():+.1f} points on average, from {leads.min():+.1f} to {leads.max():+.1f}"
 
-    wins = [np.count_nonzero(table[:3].argmax(axis=0) == best) for best, table in enumerate((clean, noisy))]
-    for claim, holds, evidence in (
-        ("Without noise, 100% consistency wins on all concepts", wins[0] == 8, f"{wins[0]} of 8"),
-        ("With noise, 90% wins on most", wins[1] > 4, f"{wins[1]} of 8"),
-        ("Without noise, AGABIL averages within a point of GABIL", (clean[3] - clean[0]).mean() >= -1, lead(clean)),
-        ("With noise, AGABIL beats GABIL", (noisy[3] - noisy[0]).mean() > 0, lead(noisy)),
-        ("The chosen level falls with noise", levels[1] < levels[0], f"from {levels[0]:.1%} to {levels[1]:.1%}"),
-        (
-            "Negating 3D1C and 4D1C helps",
-            gains.mean() > 0,
-            f"{np.sum(gains > 0)} of 8 cells, {gains.mean():+.1f} points",
-        ),
-    ):
-        yield [claim, "yes" if holds else "no", evidence]
+    n_wins = _n_wins(results, CLEAN, 1.0)
+    yield _conclusion("Without noise, 100% consistency wins on all concepts", n_wins == 8, f"{n_wins} of 8")
+    n_wins = _n_wins(results, NOISY, 0.9)
+    yield _conclusion("With noise, 90% wins on most", n_wins > 4, f"{n_wins} of 8")
+
+    leads = _by_concept(results, CLEAN, None) - _by_concept(results, CLEAN, 1.0)
+    yield _conclusion("Without noise, AGABIL averages within a point of GABIL", leads.mean() >= -1, describe(leads))
+    leads = _by_concept(results, NOISY, None) - _by_concept(results, NOISY, 1.0)
+    yield _conclusion("With noise, AGABIL beats GABIL", leads.mean() > 0, describe(leads))
+
+    clean, noisy = (fmean(results[Cell(c, noise, None)].levels.mean() for c in CONCEPTS) for noise in NOISES)
+    yield _conclusion("The chosen level falls with noise", noisy < clean, f"from {clean:.1%} to {noisy:.1%}")
+
+    negated = [cell for cell in PUBLISHED if cell.negated]
+    gains = np.array([_accuracy(results, cell) - _accuracy(results, cell._replace(negated=False)) for cell in negated])
+    evidence = f"{np.count_nonzero(gains > 0)} of 8 cells, {gains.mean():+.1f} points"
+    yield _conclusion("Negating 3D1C and 4D1C helps", gains.mean() > 0, evidence)
 
 
 def _name(cell: Cell) -> str:
     learner = "AGABIL" if cell.consistency is None else f"{cell.consistency:.0%} GABIL"
-    return f"{'¬' * cell.negated}{cell.concept}, {cell.noise:.0%} noise, {learner}"
+    return f"{_concept(cell)}, {cell.noise:.0%} noise, {learner}"
 
 
 def _agreement(results: Results) -> Iterator[str]:
@@ -114,22 +142,34 @@ def _agreement(results: Results) -> Iterator[str]:
         )
 
 
-def _guided(results: Results) -> str:
-    rows = [[c, *(t for noise in NOISES for t in _pair(results, Cell(c, noise, None, guided=True)))] for c in CONCEPTS]
-    means = np.array([(PUBLISHED[cell._replace(guided=False)], _accuracy(results, cell)) for cell in GUIDED])
-    rows.append(["mean", *(f"{mean:.1f}" for mean in means.reshape(2, -1, 2).mean(axis=1).flat)])
+def _guided_table(results: Results) -> str:
+    rows = []
+    for concept in CONCEPTS:
+        clean, noisy = (Cell(concept, noise, None, guided=True) for noise in NOISES)
+        rows.append([concept, *_pair(results, clean), *_pair(results, noisy)])
+    means = []
+    for noise in NOISES:
+        means.append(fmean(PUBLISHED[Cell(concept, noise, None)] for concept in CONCEPTS))
+        means.append(fmean(_accuracy(results, Cell(concept, noise, None, guided=True)) for concept in CONCEPTS))
+    rows.append(["mean", *(f"{mean:.1f}" for mean in means)])
     head = [f"{noise:.0%} noise, {whose}" for noise in NOISES for whose in ("paper's AGABIL", "AGABIL()")]
     return _table("Beyond the paper: the default AGABIL()", ["concept", *head], rows)
 
 
 def write(results: Results) -> str:
     n_runs = len(next(iter(results.values())).levels)
-    return "\n\n".join([
+    sections = [
         f"Per cent predicted rightly, as the mean of {n_runs} runs ± its standard error.\n"
         '"Majority" is the accuracy of always answering the commoner label.',
-        *_tables(results),
+        _gabil_table(results, 1, CLEAN),
+        _gabil_table(results, 2, NOISY),
+        _agabil_table(results, 3, CLEAN),
+        _agabil_table(results, 4, NOISY),
+        _negation_table(results),
         _table("The paper's conclusions", ["conclusion", "holds", "ours"], _conclusions(results)),
         "### Agreement",
         "\n".join(_agreement(results)),
-        *([_guided(results)] if GUIDED[0] in results else []),
-    ])  # fmt: skip
+    ]
+    if any(cell.guided for cell in results):
+        sections.append(_guided_table(results))
+    return "\n\n".join(sections)
