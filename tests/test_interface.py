@@ -1,51 +1,93 @@
-"""The public surface. A line of interface.txt may gain optional parameters, but never changes otherwise or goes."""
+"""The public surface: interface.txt is the released one and never changes, and interface-next.txt is today's."""
 
-import argparse
-import importlib
-import inspect
-import pkgutil
-import re
-from pathlib import Path
+import ast
 
-import gabil
-from gabil._cli.arguments import build_parser
-from gabil._estimators.agabil import Candidate
+import pytest
+from surface import NEXT, RELEASED, surface
 
 
-def signature(function):
-    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    return str(inspect.Signature(bare))
+def parameters(line):
+    """The positional and the keyword-only parameters, each as a dict of their defaults, with None if required."""
+    arguments = ast.parse(f"def f{line[line.index('(') :]}: pass").body[0].args
+    defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + arguments.defaults
+    return [
+        {name.arg: value and ast.unparse(value) for name, value in zip(names, values, strict=True)}
+        for names, values in [(arguments.args, defaults), (arguments.kwonlyargs, arguments.kw_defaults)]
+    ]
 
 
-def describe(name, thing):
-    yield name + signature(thing)
-    for member in sorted(vars_of(thing)) if inspect.isclass(thing) else ():
-        value = getattr(thing, member)
-        yield f"{name}.{member}{signature(value) if callable(value) else ''}"
+def signature_holds(released, present):
+    """A function may gain optional parameters, as long as the released ones keep their places and defaults."""
+    if released.partition("(")[:2] != present.partition("(")[:2]:
+        return False
+    (old_positional, old_keywords), (positional, keywords) = parameters(released), parameters(present)
+    old, new = old_positional | old_keywords, positional | keywords
+    return (
+        list(positional)[: len(old_positional)] == list(old_positional)
+        and old.items() <= new.items()
+        and all(new[name] is not None for name in new.keys() - old.keys())
+    )
 
 
-def vars_of(kind):
-    """scikit-learn's own methods, and those that it adds to subclasses, vary with its version."""
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("gabil")]
-    return {name for base in ours for name in vars(base) if not name.startswith(("_", "set_"))}
+def command_holds(released, present):
+    """A subcommand may gain flags."""
+    old, new = released.split(), present.split()
+    old_places, places = ([word for word in words if not word.startswith("-")] for words in (old, new))
+    return old_places == places and set(old) <= set(new)
 
 
-def surface():
-    names = [module.name for module in pkgutil.iter_modules(gabil.__path__) if not module.name.startswith("_")]
-    for module in [gabil, *(importlib.import_module(f"gabil.{name}") for name in names)]:
-        for name in module.__all__:
-            thing, full = getattr(module, name), f"{module.__name__}.{name}"
-            yield from [full] if thing is gabil.BudgetError else describe(full, thing)
-    yield f"candidates_: {' '.join(Candidate._fields)}"
-    (commands,) = (action for action in build_parser()._actions if isinstance(action, argparse._SubParsersAction))
-    for name, parser in commands.choices.items():
-        flags = [flag for action in parser._actions[1:] for flag in action.option_strings or [action.metavar]]
-        yield f"$ gabil {name} {' '.join(flags)}"
-    header = Path(gabil.get_include(), "gabil.h").read_text()
-    table = header[header.index("typedef struct {") : header.index("} gabil_api;")]
-    for declaration in re.sub(r"/\*.*?\*/", "", table, flags=re.DOTALL).partition("{")[2].split(";")[:-1]:
-        yield f"gabil_api: {' '.join(declaration.split())}"
+def holds(released, present):
+    if released.startswith("$ "):
+        return command_holds(released, present)
+    if released.startswith("gabil.") and "(" in released:
+        return signature_holds(released, present)
+    return released == present
 
 
-def test_the_public_surface_is_as_pinned():
-    assert list(surface()) == Path(__file__).with_name("interface.txt").read_text().splitlines()
+def test_every_released_line_still_holds():
+    present, released = surface(), RELEASED.read_text("utf-8").splitlines()
+    assert [old for old in released if not any(holds(old, new) for new in present)] == []
+
+
+def test_the_c_table_only_grows_at_its_end():
+    present, released = surface(), RELEASED.read_text("utf-8").splitlines()
+    old, new = ([line for line in lines if line.startswith("gabil_api:")] for lines in (released, present))
+    assert new[: len(old)] == old != []
+
+
+def test_the_present_surface_is_as_pinned():
+    assert surface() == NEXT.read_text("utf-8").splitlines(), "if the change is meant, run: python tests/surface.py"
+
+
+@pytest.mark.parametrize(
+    ("present", "expected"),
+    [
+        ("gabil.f(a, b=None, *, new=None, c=1)", True),
+        ("gabil.f(a, b=None, new=0, *, c=1)", True),
+        ("gabil.f(a, new=0, b=None, *, c=1)", False),
+        ("gabil.f(a, b=None, *, c=1, new)", False),
+        ("gabil.f(a, *, b=None, c=1)", False),
+        ("gabil.f(a, b, *, c=1)", False),
+        ("gabil.f(a, b=None, *, c=2)", False),
+        ("gabil.f(x, b=None, *, c=1)", False),
+        ("gabil.f(a, /, b=None, *, c=1)", False),
+        ("gabil.f(a, b=None)", False),
+        ("gabil.g(a, b=None, *, c=1)", False),
+        ("gabil.f", False),
+    ],
+)
+def test_which_changes_to_a_signature_break_a_program(present, expected):
+    assert holds("gabil.f(a, b=None, *, c=1)", present) == expected
+
+
+@pytest.mark.parametrize(
+    ("present", "expected"),
+    [
+        ("$ gabil show MODEL --new --sql", True),
+        ("$ gabil show MODEL --new", False),
+        ("$ gabil show MODEL FILE --sql", False),
+        ("$ gabil view MODEL --sql", False),
+    ],
+)
+def test_which_changes_to_a_subcommand_break_a_script(present, expected):
+    assert holds("$ gabil show MODEL --sql", present) == expected
