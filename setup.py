@@ -7,7 +7,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("cext/kernels")
-HEADERS = [str(path) for folder in (KERNELS, Path("src/gabil/include")) for path in folder.glob("*.h")]
+N_CORES = os.cpu_count()
 # Fused multiply-adds would let the CPU change a rounding, and with it the rules that a seed gives.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
 if "-fsanitize" not in os.environ.get("CFLAGS", ""):
@@ -23,22 +23,40 @@ DIRECTIVES = {
 
 
 def extension(source: Path) -> Extension:
-    kernels = sorted(map(str, KERNELS.glob("*.c"))) if source.stem == "table" else []
+    # Cython finds the headers that a module names. It does not look into the kernels, which `table` holds.
+    kernels = sorted(KERNELS.iterdir()) if source.stem == "table" else []
     return Extension(
         ".".join(source.with_suffix("").parts[1:]),
-        [str(source), *kernels],
+        [str(source), *(str(path) for path in kernels if path.suffix == ".c")],
         include_dirs=[str(KERNELS), "src/gabil/include"],
-        depends=HEADERS,
+        depends=[str(path) for path in kernels if path.suffix == ".h"],
         extra_compile_args=FLAGS,
     )
+
+
+def remove_stale_modules() -> None:
+    """A compiled module whose source is gone could still be imported, and would go into the next wheel."""
+    for root in [Path("src"), *Path("build").glob("lib.*")]:
+        for module in root.glob("gabil/_native/**/*.so"):
+            name = module.name.partition(".")[0]
+            if not Path("cext", module.parent.relative_to(root), f"{name}.pyx").exists():
+                module.unlink()
 
 
 def native_modules() -> list[Extension]:
     # `./dev` compiles in place itself, because an editable install would compile everything each time.
     if os.environ.get("GABIL_SKIP_NATIVE"):
         return []
-    extensions = [extension(source) for source in sorted(Path("cext/gabil/_native").rglob("*.pyx"))]
-    return cythonize(extensions, include_path=["cext", "src"], build_dir="build/cython", compiler_directives=DIRECTIVES)
+    remove_stale_modules()
+    return cythonize(
+        [extension(source) for source in sorted(Path("cext/gabil/_native").rglob("*.pyx"))],
+        include_path=["cext", "src"],
+        build_dir="build/cython",
+        compiler_directives=DIRECTIVES,
+        nthreads=N_CORES,
+    )
 
 
-setup(ext_modules=native_modules(), options={"build_ext": {"parallel": os.cpu_count()}})
+# On some platforms Cython's worker processes import this file.
+if __name__ == "__main__":
+    setup(ext_modules=native_modules(), options={"build_ext": {"parallel": N_CORES}})
