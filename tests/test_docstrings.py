@@ -1,0 +1,23 @@
+"""Everything public has a numpydoc docstring, from which the manual's reference is built."""
+
+import pytest
+from numpydoc.validate import validate
+from surface import public_objects
+
+# numpydoc's codes for what a reader would miss. Its other checks are of style.
+FAULTS = {
+    "GL06",  # an unknown section
+    "GL08",  # no docstring
+    "SS01",  # no summary
+    "PR01",  # a parameter is left out
+    "PR02",  # a parameter does not exist
+    "PR07",  # a parameter has no description
+    "PR10",  # no space before a parameter's colon, so that its name is misread
+    "RT01",  # no Returns section
+    "YD01",  # no Yields section
+}
+
+
+@pytest.mark.parametrize("name", public_objects())
+def test_the_docstring_is_complete(name):
+    assert [message for code, message in validate(name)["errors"] if code in FAULTS] == []
