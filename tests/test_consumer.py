@@ -1,4 +1,5 @@
 import importlib
+import os
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,11 @@ from gabil import datasets
 from gabil.core import Table, generality
 
 
+@pytest.mark.slow
 def test_an_outside_package_compiles_and_agrees(tmp_path, monkeypatch):
     shutil.copytree(Path(__file__).parents[1] / "examples" / "consumer", tmp_path, dirs_exist_ok=True)
-    subprocess.run([sys.executable, "setup.py", "-q", "build_ext", "--inplace"], cwd=tmp_path, check=True)
+    build = [sys.executable, "setup.py", "-q", "build_ext", "--inplace"]
+    subprocess.run(build, cwd=tmp_path, env=os.environ | {"CFLAGS": "-O0 -g0"}, check=True)
     monkeypatch.syspath_prepend(tmp_path)
     right, walk = map(importlib.import_module, ("right", "walk"))
     table = Table(*datasets.monks(1))

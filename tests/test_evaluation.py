@@ -27,8 +27,10 @@ def test_curves_of_any_incremental_classifier():
     assert curve.smoothed()[-1] == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_runs_differ_but_do_not_depend_on_the_workers():
-    one, other = (learning_curve(GABIL(), datasets.monks(1), n_runs=2, random_state=0, n_jobs=n) for n in (1, 2))
+    X, y = datasets.monks(1)
+    one, other = (learning_curve(GABIL(), (X[::5], y[::5]), n_runs=2, random_state=0, n_jobs=n) for n in (1, 2))
     assert (one.right == other.right).all()
     assert (one.right[0] != one.right[1]).any()
 

@@ -21,6 +21,7 @@ def run_shell(command):
     return subprocess.check_output(script, shell=True, encoding="utf-8", env=os.environ | {"PYTHON": sys.executable})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
 )
@@ -56,6 +57,7 @@ def test_the_breast_cancer_example_predicts_well(capsys):
     assert float(re.search(r"Held-out accuracy: ([\d.]+)%", output)[1]) > 90
 
 
+@pytest.mark.slow
 def test_the_nsga2_example_finds_the_multiplexer(capsys):
     runpy.run_path(str(ROOT / "examples" / "nsga2.py"))
     assert "100.0% with" in capsys.readouterr().out

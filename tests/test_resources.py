@@ -33,6 +33,7 @@ def run(code):
 
 
 @on_linux
+@pytest.mark.slow
 def test_under_a_memory_cap_a_fit_raises_memory_error():
     outcomes = run("""
 X = np.random.default_rng(0).random((200_000, 12))
@@ -53,9 +54,13 @@ for search in ("guided", "classic"):
 
 
 @on_linux
+@pytest.mark.slow
 def test_a_thousand_fits_and_ten_thousand_steps_leak_nothing():
-    growth = run("""
+    # One smallest allocation lost per fit would be 32,000 bytes or 1,000 blocks.
+    max_bytes, max_blocks = 30_000, 500
+    n_bytes, n_blocks = run(f"""
 import ctypes, sys
+LIMITS = [{max_bytes}, {max_blocks}]
 class Info(ctypes.Structure):
     _fields_ = [(name, ctypes.c_size_t) for name in "a b c d mapped f g used i j".split()]
 mallinfo = ctypes.CDLL(None).mallinfo2
@@ -73,10 +78,17 @@ def held():
     gc.collect()
     return np.array([mallinfo().used + mallinfo().mapped, sys.getallocatedblocks()])
 
+def growth(n):
+    before = held()
+    work(n)
+    return held() - before
+
+work(100)
+least = growth(1000)
 # A leak shows in every round, and a cache that fills shows in only one.
-levels = [work(n) or held() for n in (100, 1000, 1000)]
-print(*np.diff(levels, axis=0).min(axis=0))
+if (least >= LIMITS).any():
+    least = np.minimum(least, growth(1000))
+print(*least)
 """)
-    # One smallest allocation lost per fit would be 32,000 bytes or 1,000 blocks.
-    assert int(growth[0]) < 30_000
-    assert int(growth[1]) < 500
+    assert int(n_bytes) < max_bytes
+    assert int(n_blocks) < max_blocks
