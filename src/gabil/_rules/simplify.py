@@ -1,26 +1,32 @@
 """Drops and merges the rules of a list without changing any prediction, on any row at all."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from gabil._input.values import Value
-from gabil._rules.conditions import ANYTHING, NOTHING, Condition, Interval, ValueSet, join, meet
+from gabil._native.hitting_sets.budget import Budget, BudgetError
+from gabil._rules.conditions import is_within, may_overlap, union
+from gabil._rules.regions import Regions
 from gabil._rules.rule import Rule, rule_of
 
 Pair = tuple[Rule, Value]
 
-
-def _comparable(a: Condition, b: Condition) -> bool:
-    return type(a) is type(b) or not any(isinstance(c, ValueSet) and c.values for c in (a, b))
+# A rule stays unless this many steps, and some more for each rule of the list, prove that it can go.
+_STEPS = 50_000
+_STEPS_A_RULE = 50
 
 
 def _within(a: Rule, b: Rule) -> bool:
-    tests = ((a._conditions.get(name, ANYTHING), wide, name) for name, wide in b._conditions.items())
-    return all(_comparable(narrow, wide) and meet(narrow, wide, name) == narrow for narrow, wide, name in tests)
+    if not b._conditions.keys() <= a._conditions.keys():
+        return False
+    return all(is_within(a._conditions[name], wide) for name, wide in b._conditions.items())
 
 
 def _overlap(a: Rule, b: Rule) -> bool:
-    tests = ((a._conditions.get(name, ANYTHING), other, name) for name, other in b._conditions.items())
-    return not any(_comparable(one, other) and meet(one, other, name) == NOTHING for one, other, name in tests)
+    shared = a._conditions.keys() & b._conditions.keys()
+    return all(may_overlap(a._conditions[name], b._conditions[name]) for name in shared)
 
 
 def _union(a: Rule, b: Rule) -> Rule | None:
@@ -30,13 +36,8 @@ def _union(a: Rule, b: Rule) -> Rule | None:
     names = [name for name, condition in a._conditions.items() if condition != b._conditions[name]]
     if len(names) != 1:
         return None
-    one, other = a._conditions[names[0]], b._conditions[names[0]]
-    if isinstance(one, Interval) and isinstance(other, Interval):
-        if max(one.low, other.low) > min(one.high, other.high):
-            return None
-    elif not _comparable(one, other):
-        return None
-    return rule_of({**a._conditions, names[0]: join(one, other, names[0])})
+    both = union(a._conditions[names[0]], b._conditions[names[0]])
+    return None if both is None else rule_of({**a._conditions, names[0]: both})
 
 
 def _absorb(rule: Rule, label: Value, later: Sequence[Pair], default: Value) -> list[Pair] | None:
@@ -50,8 +51,8 @@ def _absorb(rule: Rule, label: Value, later: Sequence[Pair], default: Value) -> 
     return list(later) if label == default else None
 
 
-def simplify(pairs: list[Pair], default: Value) -> tuple[list[Pair], Value]:
-    """Takes time quadratic in the number of rules, per pass."""
+def _simplify_in_pairs(pairs: list[Pair], default: Value) -> tuple[list[Pair], Value]:
+    """Drops each rule that one other makes redundant, and merges rules two at a time. A pass takes quadratic time."""
     while True:
         reachable: list[Pair] = []
         for rule, label in pairs:
@@ -67,3 +68,28 @@ def simplify(pairs: list[Pair], default: Value) -> tuple[list[Pair], Value]:
         if len(kept) == len(pairs):
             return kept, default
         pairs = kept
+
+
+def _drop_covered(pairs: list[Pair], default: Value) -> list[Pair]:
+    """Drops each rule whose rows the other rules together would label alike. The longest are tried first."""
+    try:
+        regions = Regions([*(rule for rule, _ in pairs), Rule()], {})
+    except (TypeError, OverflowError, BudgetError):
+        return pairs
+    codes: dict[Value, int] = {}
+    labels = np.array([codes.setdefault(label, len(codes)) for label in (*(label for _, label in pairs), default)])
+    is_kept = np.ones(len(labels), bool)
+    for rule in sorted(range(len(pairs)), key=lambda rule: (-pairs[rule][0].n_conditions, -rule)):
+        earlier, later = np.flatnonzero(is_kept[:rule]), rule + 1 + np.flatnonzero(is_kept[rule + 1 :])
+        budget = Budget(_STEPS + _STEPS_A_RULE * len(pairs), "dropping a rule")
+        with suppress(BudgetError):
+            is_kept[rule] = regions.find(rule, earlier, later, labels[later] == labels[rule], budget) is not None
+    return [pair for pair, stays in zip(pairs, is_kept, strict=False) if stays]
+
+
+def simplify(pairs: list[Pair], default: Value) -> tuple[list[Pair], Value]:
+    """Fewer rules, and their default, which label every row as these do."""
+    pairs, default = _simplify_in_pairs(pairs, default)
+    while len(kept := _drop_covered(pairs, default)) < len(pairs):
+        pairs, default = _simplify_in_pairs(kept, default)
+    return pairs, default
