@@ -4,7 +4,7 @@ from samples import mixed_table
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from gabil import AGABIL, datasets
-from gabil._search.held_out import assign_folds
+from gabil._search.folds import assign_folds
 
 
 def classic(**parameters):

@@ -13,6 +13,7 @@ from samples import mixed_table, noise_table
 from gabil import AGABIL, GABIL, datasets
 from gabil._packing.examples import Part
 from gabil._paper.experiments import Cell, run_cells
+from gabil._search.folds import assign_folds
 from gabil._search.parallel import map_in_threads
 from gabil.evaluation import learning_curve
 
@@ -90,13 +91,7 @@ def test_a_table_cannot_change_under_a_search(colours):
     assert table.n_rows == 120
 
 
-@pytest.mark.parametrize("n_new", [30, 400], ids=["appended", "packed anew"])
-@pytest.mark.parametrize("n_appends", range(5))
-def test_ctrl_c_while_packing_takes_the_batch_back_from_every_fold(monkeypatch, n_appends, n_new):
-    X, y = mixed_table(0, 200 + n_new)
-    one, other = (AGABIL(cv=2, class_weight="balanced", max_generations=1, random_state=0) for _ in range(2))
-    for model in one, other:
-        model.partial_fit(X[:200], y[:200])
+def press_ctrl_c_while_packing(monkeypatch, model, X, y, n_appends):
     append, calls = Part.append, itertools.count()
 
     def append_and_press(*arguments):
@@ -106,11 +101,34 @@ def test_ctrl_c_while_packing_takes_the_batch_back_from_every_fold(monkeypatch, 
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Part, "append", append_and_press)
-        one.partial_fit(X[200:], 1 - y[200:])
+        model.partial_fit(X, y)
+
+
+@pytest.mark.parametrize("n_new", [30, 400], ids=["appended", "packed anew"])
+def test_ctrl_c_while_the_learner_packs_takes_the_batch_back(monkeypatch, n_new):
+    X, y = mixed_table(0, 200 + n_new)
+    one, other = (AGABIL(cv=2, class_weight="balanced", max_generations=1, random_state=0) for _ in range(2))
+    for model in one, other:
+        model.partial_fit(X[:200], y[:200])
+    press_ctrl_c_while_packing(monkeypatch, one, X[200:], 1 - y[200:], 0)
     for model in one, other:
         model.partial_fit(X[200:][::-1], y[200:][::-1])
     assert [c.rules.to_json() for c in one.candidates_] == [c.rules.to_json() for c in other.candidates_]
     assert one.rules_.to_json() == other.rules_.to_json()
+
+
+@pytest.mark.parametrize("n_new", [30, 400], ids=["appended", "packed anew"])
+@pytest.mark.parametrize("n_appends", range(1, 5))
+def test_ctrl_c_while_a_fold_packs_keeps_the_batch_and_the_fold_catches_up(monkeypatch, n_appends, n_new):
+    X, y = mixed_table(0, 210 + n_new)
+    model = AGABIL(cv=2, class_weight="balanced", max_generations=1, random_state=0).partial_fit(X[:200], y[:200])
+    press_ctrl_c_while_packing(monkeypatch, model, X[200:-10], y[200:-10], n_appends)
+    assert (model.stop_reason_, n_rows(model.rules_)) == ("interrupted", 200 + n_new)
+    state = model.partial_fit(X[-10:], y[-10:])._state
+    for number, fold in enumerate(state.folds):
+        held_out = assign_folds(0, len(y), 2, state.salt) == number
+        labels = [part.table.get_labels().tolist() for part in fold.examples.parts]
+        assert labels == [y[~held_out].tolist(), y[held_out].tolist()]
 
 
 def test_a_map_in_threads_waits_for_the_items_in_hand():

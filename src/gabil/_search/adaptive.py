@@ -1,21 +1,41 @@
 """AGABIL's two passes, and what it keeps between calls."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from gabil._input.batch import Batch
 from gabil._input.values import Value
+from gabil._native.data.population import Population
 from gabil._packing.decoding import StoredPopulation, rule_set, store
 from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
+from gabil._search.folds import Fold, assign_folds
 from gabil._search.goals import ClassicGoal, GuidedGoal
-from gabil._search.held_out import LADDER, Entry, Fold, assign_folds, choose, compare
+from gabil._search.held_out import LADDER, Entry, choose, compare, untested
 from gabil._search.options import Options
 from gabil._search.planning import Request
 from gabil._search.runner import Runner
 from gabil._search.task import Outcome
 from gabil._search.training import Training
+
+# The share of the time left that the first pass may take.
+FIRST_PASS_SHARE = 0.6
+# The first fold is begun only if there is time to pack it this many times, which leaves some to search it.
+PACKINGS_PER_FOLD = 3
+# Packing fewer rows takes about as long as packing this many.
+SETUP_ROWS = 1_000
+
+
+class Arrival(NamedTuple):
+    """The rows of the call in hand, which the learner has packed and the folds have not."""
+
+    batch: Batch
+    spread: Callable
+    seconds_per_row: float  # that the packing took
 
 
 @dataclass
@@ -29,7 +49,9 @@ class AdaptiveTraining(Training):
     entries: list[Entry] = field(default_factory=list)
     rungs: dict[str, StoredPopulation] = field(default_factory=dict)
     chosen: int = 0
+    is_tested: bool = True  # false if there was no time for a first pass, so that the answer is the only entry
     levels: list[float] = field(default_factory=list)  # the chosen consistency after each call
+    arrival: Arrival | None = None
 
     def make_folds(self, cv: int | None) -> None:
         self.cv, self.salt = cv, self.random.getrandbits(32)
@@ -41,8 +63,9 @@ class AdaptiveTraining(Training):
             "salt": self.salt,
             "folds": [fold.state() for fold in self.folds],
             "entries": [tuple(entry) for entry in self.entries],
-            "rungs": {concept: rungs.state(self.folds[0].examples) for concept, rungs in self.rungs.items()},
+            "rungs": {concept: rungs.state(self._examples_of_rungs()) for concept, rungs in self.rungs.items()},
             "chosen": self.chosen,
+            "is_tested": self.is_tested,
             "levels": list(self.levels),
         }
 
@@ -50,21 +73,22 @@ class AdaptiveTraining(Training):
     def restore(cls, state: dict[str, Any]) -> Self:
         training = super().restore(state)
         training.cv, training.salt, training.chosen = state["cv"], state["salt"], state["chosen"]
+        training.is_tested = state.get("is_tested", True)
         training.folds = [Fold.restore(fold) for fold in state["folds"]]
         training.entries, training.levels = [Entry(*entry) for entry in state["entries"]], list(state["levels"])
-        examples = training.folds[0].examples
+        examples = training._examples_of_rungs()
         training.rungs = {name: StoredPopulation.restore(rungs, examples) for name, rungs in state["rungs"].items()}
         return training
 
-    def _all_examples(self) -> list[Examples]:
-        return [self.examples, *(fold.examples for fold in self.folds)]
+    def _examples_of_rungs(self) -> Examples:
+        return self.folds[0].examples if self.is_tested else self.examples
 
     def _pack(self, batch: Batch, classes: list[Value], options: Options, target: float, spread: Callable) -> None:
+        self.arrival, began = None, time.monotonic()
         super()._pack(batch, classes, options, target, spread)
-        if len(batch):
-            numbers = assign_folds(self.examples.table.n_rows - len(batch), len(batch), self.cv or 4, self.salt)
-            for number, fold in enumerate(self.folds):
-                fold.add(batch, numbers == number, classes, options, spread)
+        # A single class needs no first pass, and the batch may share memory with X, so it must not outlive the call.
+        if len(classes) > 1:
+            self.arrival = Arrival(batch, spread, (time.monotonic() - began) / max(len(batch), SETUP_ROWS))
 
     def _concepts(self, options: Options) -> tuple[str, ...]:
         if options.concept != "auto" or len(self.examples.classes) > 2 or self.start is not None:
@@ -74,27 +98,85 @@ class AdaptiveTraining(Training):
         return ("auto", "positive", "negation")
 
     def first_pass(self, runner: Runner) -> None:
+        """Compares the candidates on as many folds as there is time for. With time for none, the last choice stands."""
         options, concepts = runner.options, self._concepts(runner.options)
+        arrival, self.arrival = self.arrival, None
+        with runner.part_of_time(FIRST_PASS_SHARE):
+            folds = self._search_folds(runner, concepts, arrival)
+        if folds:
+            entries, first = compare(folds, concepts, options.classic), folds[0]
+            rungs = {name: store(first.rungs(name), first.examples) for name in concepts}
+            self.entries, self.rungs, self.chosen = entries, rungs, choose(entries, folds, options.classic)
+            self.is_tested = True
+        elif not self._can_keep_choice(concepts, options):
+            empty = Population(self.examples.schema.layout, len(self.examples.classes), 1)
+            self._offer_only(untested(concepts[0], options.classic), empty)
+
+    def _can_keep_choice(self, concepts: Sequence[str], options: Options) -> bool:
+        if not (self.entries and self.is_tested) or self.entries[self.chosen].concept not in concepts:
+            return False
+        previous = self.checkpoints.get(self.entries[self.chosen].concept)
+        return previous is not None and previous.limits["classic"] == options.classic
+
+    def _offer_only(self, entry: Entry, population: Population) -> None:
+        rungs = population.take([0] * (entry.rung + 1))
+        self.entries, self.rungs = [entry], {entry.concept: store(rungs, self.examples)}
+        self.chosen, self.is_tested = 0, False
+
+    def _search_folds(self, runner: Runner, concepts: Sequence[str], arrival: Arrival | None) -> list[Fold]:
+        """The folds that can be compared. A few that were searched to the end tell more than many that were cut."""
+        options, n_folds = runner.options, len(self.folds)
+        n_at_once = n_folds if options.max_time is None else options.n_threads
+        searched: list[Fold] = []
+        n_new = self.examples.table.n_rows - self.folds[0].n_rows
+        seconds = 0.0 if arrival is None else PACKINGS_PER_FOLD * arrival.seconds_per_row * n_new
+        for start in range(0, n_folds, n_at_once):
+            numbers, began = range(start, min(start + n_at_once, n_folds)), time.monotonic()
+            if not runner.has_time_for(seconds):
+                break
+            try:
+                for number in numbers:
+                    self._update_fold(number, arrival, options)
+            except KeyboardInterrupt as error:
+                runner.interrupt(error)
+                break
+            folds = [self.folds[number] for number in numbers]
+            self._search_ladders(folds, concepts, runner)
+            if runner.cut is None or not searched:
+                searched += folds
+            seconds = time.monotonic() - began
+        return searched
+
+    def _update_fold(self, number: int, arrival: Arrival | None, options: Options) -> None:
+        """Gives the fold the rows that it lacks: those of this call, or all if an earlier call has left it behind."""
+        fold, n_rows = self.folds[number], self.examples.table.n_rows
+        if arrival is None or fold.n_rows + len(arrival.batch) != n_rows:
+            fold.refill(self.examples, self._held_out(number, 0), options)
+        elif len(arrival.batch):
+            fold.add(arrival.batch, self._held_out(number, fold.n_rows), self.examples.classes, options, arrival.spread)
+
+    def _held_out(self, number: int, start: int) -> np.ndarray:
+        """Which of the rows from `start` on this fold holds out."""
+        return assign_folds(start, self.examples.table.n_rows - start, self.cv or 4, self.salt) == number
+
+    def _search_ladders(self, folds: Sequence[Fold], concepts: Sequence[str], runner: Runner) -> None:
+        options = runner.options
         goals: dict[str, ClassicGoal | GuidedGoal] = {
             name: ClassicGoal(self.concept(options, name), 1.0, keeps_bands=True, starts_blind=True)
             if options.classic
             else GuidedGoal(self.concept(options, name), LADDER, is_ladder=True)
             for name in concepts
         }
-        pairs = [(fold, name) for fold in self.folds for name in concepts]
+        pairs = [(fold, name) for fold in folds for name in concepts]
         requests = [
             Request(fold.examples, options, goals[name], fold.checkpoints.get(name), self.start) for fold, name in pairs
         ]
-        with runner.part_of_time(0.6):
-            outcomes = runner.run([request.plan() for request in requests], self.random)
+        outcomes = runner.run([request.plan() for request in requests], self.random)
         for (fold, name), request, outcome in zip(pairs, requests, outcomes, strict=True):
             fold.checkpoints[name] = request.checkpoint(outcome)
-        entries, first = compare(self.folds, concepts, options.classic), self.folds[0]
-        rungs = {name: store(first.rungs(name), first.examples) for name in concepts}
-        self.entries, self.rungs, self.chosen = entries, rungs, choose(entries, self.folds, options.classic)
 
     def candidate_rules(self, entry: Entry) -> RuleSet:
-        examples = self.folds[0].examples
+        examples = self._examples_of_rungs()
         return rule_set(examples, self.rungs[entry.concept].under(examples), entry.rung, self.classes)
 
     def second_pass(self, runner: Runner, afresh: bool = False) -> Outcome:
@@ -111,9 +193,14 @@ class AdaptiveTraining(Training):
         # The published second pass starts blind. Any other starts from the candidate, and so does one that
         # may have no time left to start blind.
         start = self.start
-        if previous is None and (not options.classic or runner.may_be_cut_short()):
+        if previous is None and self.is_tested and (not options.classic or runner.may_be_cut_short()):
             start = self.candidate_rules(entry)
         request = Request(self.examples, options, goal, previous, start)
         (outcome,) = runner.run([request.plan()], self.random)
         self.checkpoints[entry.concept] = request.checkpoint(outcome)
+        if not self.is_tested:
+            _, consistency, n_rules, n_conditions = outcome.history[-1].tolist()
+            entry = entry._replace(n_rules=n_rules, n_conditions=n_conditions, consistency=consistency)
+            self._offer_only(entry, outcome.population)
+            self.levels[-1] = consistency
         return outcome

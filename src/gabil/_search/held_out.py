@@ -1,68 +1,18 @@
 """AGABIL's first pass: hypotheses of several consistencies, judged on rows that they have not seen."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gabil._input.batch import Batch
-from gabil._input.values import Value
-from gabil._native.data.population import Population
 from gabil._native.match.scoring import disagreement, scores
-from gabil._packing.examples import Examples
-from gabil._search.checkpoint import Checkpoint, checkpoints_state, restore_checkpoints
+from gabil._search.folds import Fold
 from gabil._search.goals import Floor, Niche, Parsimony
-from gabil._search.options import Options
 
 # From the smallest models to the consistent one. Parsimony 1 is plain description length, GABIL's own choice.
 LADDER: tuple[Niche, ...] = (*map(Parsimony, (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3)), Floor(1.0))
 PLAIN = LADDER.index(Parsimony(1.0))
 CLEAN, MARGIN = 0.98, 2.5
-
-
-def assign_folds(start: int, n_rows: int, n_folds: int, salt: int) -> np.ndarray:
-    """Deals each block of `n_folds` consecutive rows to the folds, from a random fold on.
-
-    The fold depends on a row's place alone, so batches and streams agree, and sorted tables come out
-    stratified. The first row is never held out, so that every first pass has something to learn from.
-    """
-    rows = np.arange(start, start + n_rows, dtype=np.uint64)
-    mixed = (rows // np.uint64(n_folds) + np.uint64(salt)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(40)
-    return np.where(rows > 0, ((rows + mixed) % np.uint64(n_folds)).astype(np.int64), -1)
-
-
-@dataclass
-class Fold:
-    examples: Examples  # the training part, and then the held-out one
-    checkpoints: dict[str, Checkpoint] = field(default_factory=dict)  # by concept
-
-    def state(self) -> dict[str, Any]:
-        return {"examples": self.examples.state(), "checkpoints": checkpoints_state(self.checkpoints, self.examples)}
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> "Fold":
-        examples = Examples.restore(state["examples"])
-        return cls(examples, restore_checkpoints(state["checkpoints"], examples))
-
-    def add(self, batch: Batch, held_out: np.ndarray, classes: list[Value], options: Options, spread: Callable) -> None:
-        if len(batch) == 1:
-            batches = [batch[:0], batch] if held_out[0] else [batch, batch[:0]]
-        else:
-            batches = [batch[np.flatnonzero(~held_out)], batch[np.flatnonzero(held_out)]]
-        self.examples.add(batches, classes, float(options.classic), spread)
-        self.examples.weigh(options.class_weight)
-
-    def rungs(self, concept: str) -> Population:
-        """The four bands of a classic search, or the whole ladder of a guided one."""
-        checkpoint = self.checkpoints[concept]
-        population = checkpoint.population.under(self.examples)
-        if checkpoint.bands is None:
-            return population
-        rungs = checkpoint.bands.under(self.examples).take([0, 1, 2, 2])
-        rungs.put(3, population.take([0]))
-        return rungs
 
 
 class Entry(NamedTuple):
@@ -74,6 +24,11 @@ class Entry(NamedTuple):
     n_conditions: float
     consistency: float
     held_out_accuracy: float
+
+
+def untested(concept: str, classic: bool) -> Entry:
+    """What to aim at with no time for a first pass: what GABIL does by default."""
+    return Entry(concept, 3 if classic else PLAIN, 0.0, 0.0, 1.0, np.nan)
 
 
 def compare(folds: Sequence[Fold], concepts: Sequence[str], classic: bool) -> list[Entry]:

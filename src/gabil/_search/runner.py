@@ -1,7 +1,9 @@
 """The one owner of running searches. No search outlives the call that started it, whatever ends the call."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import inf
 from random import Random
 from typing import NamedTuple, Self
 
@@ -14,11 +16,15 @@ from gabil._search.parallel import map_in_threads
 from gabil._search.progress import Reporter
 from gabil._search.task import CUTS, Outcome, Plan, Run
 
+# The searches get this share of `max_time` even if reading the table has used all of it.
+LEAST_SHARE = 0.25
+
 
 class _Restart(NamedTuple):
     plan: Plan
     run: Run
     is_first: bool  # a plan's first restart runs however late it is, so that every plan has an outcome
+    share: float = 1.0  # of the time that is left when it begins
 
 
 def _run_restart(restart: _Restart) -> Outcome | None:
@@ -26,6 +32,8 @@ def _run_restart(restart: _Restart) -> Outcome | None:
     was_stopped = isinstance(run.callback, Reporter) and run.callback.stopped
     if not restart.is_first and (was_stopped or run.deadline.has_expired()):
         return None
+    if restart.share < 1:
+        run = run._replace(deadline=run.deadline.part(restart.share))
     return restart.plan.run(run)
 
 
@@ -34,6 +42,8 @@ class Runner:
 
     def __init__(self, options: Options) -> None:
         self.options, self.deadline = options, Deadline(options.max_time)
+        self.end = time.monotonic() + (options.max_time or inf)  # when `deadline` expires
+        self.has_begun = False
         self.cut: str | None = None  # what has ended any of the searches from outside
         self.reporter = Reporter(options.callback, options.verbose) if options.callback or options.verbose else None
 
@@ -49,35 +59,67 @@ class Runner:
         if kind is None and self.deadline.error is not None:
             raise self.deadline.error
 
+    def _begin(self) -> None:
+        """Reading cannot be hurried, so the first search may be due too late to find a rule. It is then given time."""
+        if self.has_begun or self.options.max_time is None:
+            return
+        self.has_begun, least = True, LEAST_SHARE * self.options.max_time
+        if self.end - time.monotonic() < least and self.deadline.error is None:
+            self.deadline, self.end = Deadline(least), time.monotonic() + least
+
+    def has_time_for(self, seconds: float) -> bool:
+        """Whether to begin work that takes this long. If not, the call counts as cut short."""
+        self._begin()
+        if self.cut is None and (self.deadline.has_expired() or time.monotonic() + seconds > self.end):
+            self.cut = self._reason_to_skip()
+        return self.cut is None
+
+    def interrupt(self, error: KeyboardInterrupt) -> None:
+        """Holds back a Ctrl-C that came between searches, as a search would."""
+        self.deadline.interrupt(error)
+        self.cut = "interrupted"
+
     def may_be_cut_short(self) -> bool:
         return self.cut is not None or self.deadline.error is not None or self.options.max_time is not None
 
     @contextmanager
     def part_of_time(self, share: float) -> Iterator[None]:
         """Holds back the rest of `max_time` for later searches."""
-        whole, self.deadline = self.deadline, self.deadline.part(share)
+        self._begin()
+        whole, end, now = self.deadline, self.end, time.monotonic()
+        self.deadline, self.end = whole.part(share), now + share * (end - now)
         try:
             yield
         finally:
-            self.deadline = whole
+            self.deadline, self.end = whole, end
 
     def run(self, plans: Sequence[Plan], random: Random) -> list[Outcome]:
         """The best of each plan's restarts. Seeds are drawn here, so it does not matter where they run."""
+        self._begin()
         n_init = self.options.n_init
+        seeds = [[random.getrandbits(64) for _ in range(n_init)] for _ in plans]
+        # Every plan has had its first run before any is restarted.
         restarts = [
-            _Restart(plan, Run(random.getrandbits(64), self.deadline, self.reporter), number == 0)
-            for plan in plans
+            _Restart(plan, Run(seeds[index][number], self.deadline, self.reporter), is_first=number == 0)
             for number in range(n_init)
+            for index, plan in enumerate(plans)
         ]
+        if self.options.max_time is not None:
+            for index in range(len(plans)):
+                restarts[index] = restarts[index]._replace(share=self._share_of_time(len(plans) - index))
         is_brief = n_init == 1 and all(plan.is_brief for plan in plans)
         outcomes = self._run_here(restarts) if len(restarts) == 1 or is_brief else self._run_apart(restarts)
         reasons = {self.cut, *(self._reason_to_skip() if outcome is None else outcome.reason for outcome in outcomes)}
         self.cut = next((reason for reason in CUTS if reason in reasons), None)
         best = [
-            min(filter(None, outcomes[start : start + n_init]), key=lambda outcome: outcome.rank)
-            for start in range(0, len(outcomes), n_init)
+            min(filter(None, outcomes[index :: len(plans)]), key=lambda outcome: outcome.rank)
+            for index in range(len(plans))
         ]
         return best if self.cut is None else [outcome._replace(reason=self.cut) for outcome in best]
+
+    def _share_of_time(self, n_plans_left: int) -> float:
+        """For the next plan. It is up to twice an even share, since most searches end before their time."""
+        return 2 * self.options.n_threads / (n_plans_left + self.options.n_threads)
 
     def _reason_to_skip(self) -> str:
         if self.deadline.error is not None:
