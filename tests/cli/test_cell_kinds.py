@@ -44,6 +44,7 @@ def file_of(cells, delimiter=";"):
         (["9:30", "12:15 am"], "", [time(9, 30), time(0, 15)]),
         (["45000", "20230315"], "--date x", [date(2023, 3, 15)] * 2),
         (["1.2.10", "1.3.11"], "", ["1.2.10", "1.3.11"]),
+        (["1:10", "1:20"], "", ["1:10", "1:20"]),
         (["12:30", "45:10"], "", ["12:30", "45:10"]),
         (["2024-02-29"], "--nominal x", ["2024-02-29"]),
     ],
@@ -84,6 +85,11 @@ def test_the_likelier_mark_is_taken_with_a_warning_unless_commas_part_the_cells(
 def test_numbers_that_may_be_dates_are_reported(read):
     assert read(file_of(range(45_000, 45_030)))["x"][0] == 45_000
     assert "pass --date x" in read.said
+
+
+def test_a_row_of_totals_with_a_label_is_reported(read):
+    read("shop,n,y\n" + "north,2,1\nsouth,3,0\n" * 2 + "TOTAL,10,2\n")
+    assert "data row 5 starts with 'TOTAL'" in read.said
 
 
 def test_a_marker_for_one_column(read):

@@ -98,7 +98,8 @@ def holds_dates(cells: Cells) -> bool:
     others = [text for text in texts if all(parse_moment(text, order) is None for order in ORDERS)]
     # Durations such as 12:30 and 45:10 are no times of day, although some of them could be.
     are_durations = any(re.fullmatch(r"\d+(:\d\d)+", text) for text in others)
-    return bool(texts) and 10 * len(others) <= len(texts) and not are_durations
+    may_be_ratios = len(texts) <= 20 and all(re.fullmatch(r"\d:\d\d", text) for text in texts)
+    return bool(texts) and 10 * len(others) <= len(texts) and not are_durations and not may_be_ratios
 
 
 def read_dates(cells: Cells, orders: Sequence[DateOrder], takes_serials: bool, could_be_text: bool) -> Readings:

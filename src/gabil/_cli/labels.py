@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from gabil._cli.cells import Cells, convert, is_usual_marker
+from gabil._cli.cells import Cells, convert, is_text, is_usual_marker
 from gabil._cli.column_reader import ColumnReader
 from gabil._cli.sheet import Kind, Sheet, fold
 from gabil._input.columns import Categories, as_numbers
@@ -51,7 +51,16 @@ def keep_labelled(sheet: Sheet, target: str, labels: Categories) -> tuple[Sheet,
         counted = f"{n_missing:,} rows" if n_missing > 1 else "1 row"
         warnings.warn(f"left out {counted} with no label in {target!r}; the first is {first}", stacklevel=1)
         sheet, labels = sheet.take(rows), labels[rows]
+    _warn_about_totals(sheet)
     return sheet, np.array(labels.values, object).take(labels.codes)
+
+
+def _warn_about_totals(sheet: Sheet) -> None:
+    """A row of totals usually has no label, and is left out. One that has a label would pass for an example."""
+    first_cell = sheet.columns[0][-1].as_py() if is_text(sheet.columns[0]) else None
+    if first_cell and re.fullmatch(r"(grand )?totals?:?|sum:?", fold(first_cell)):
+        message = f"{sheet.locate(sheet.n_rows - 1)} starts with {first_cell!r}, and is taken for an example"
+        warnings.warn(f"{message}; remove it if it sums up the others", stacklevel=1)
 
 
 def read_weights(sheet: Sheet, name: str | None, reader: ColumnReader) -> np.ndarray | None:

@@ -23,6 +23,7 @@ MAX_DECLARED_VALUES = 2**20  # of all attributes together
 # A sparse row takes a few bytes in the file, and a cell per attribute in the table.
 MAX_SPARSE_CELLS = 2**27
 _BATCH_CELLS = 2**19
+_MOST_TOKENS = 3 * MAX_FEATURES + 10  # a sparse row has an index, a value and a comma per attribute
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"]+|\S""")
@@ -40,7 +41,9 @@ def is_arff(lines: Sequence[str]) -> bool:
 
 
 def _tokens(line: str) -> list[str]:
-    tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
+    tokens = [match[0] for match in islice(_TOKEN.finditer(line), _MOST_TOKENS) if match[0][0] != "%"]
+    if len(tokens) == _MOST_TOKENS:
+        raise ValueError(f"it has more values than the limits of {MAX_VALUES:,} declared and {MAX_FEATURES:,} in a row")
     if "'" in tokens or '"' in tokens:
         raise ValueError("a quote is never closed")
     return tokens
@@ -75,23 +78,27 @@ class _Rewriter:
         self.weights: deque[float] = deque()  # of the rows that have been handed out
 
     def __iter__(self) -> Iterator[str]:
+        # liac-arff is slow, so it starts only when the whole header is known to be within the limits.
+        yield from ["@relation unnamed", *self._attributes(), "@data"]
+        yield from filter(None, map(self._row, self._text))
+
+    def _attributes(self) -> Iterator[str]:
+        """Reads the header. Counting ahead in the block at hand refuses too large a file before the slow work."""
+        check_limit(self._text.peek_block().lower().count("\n@attribute") - 1, MAX_FEATURES, "features")
         for line in self._text:
-            if line.count(",") > 2 * MAX_VALUES:  # splitting so long a line takes a while
-                check_limit(line.count(",") + 1, MAX_VALUES, "declared values")
-            if line.lstrip().lower().startswith("@relation"):
-                yield "@relation unnamed"
-            elif tokens := _tokens(line):
-                keyword = tokens[0].lower()
-                if keyword == "@attribute":
-                    yield self._attribute(tokens[1:])
-                elif keyword in ("@input", "@inputs", "@output", "@outputs"):
-                    self.roles[keyword.removesuffix("s")] = [clean(_unquote(t)) for t in tokens[1:] if t != ","]
-                elif keyword == "@data" and self.names:
-                    yield "@data"
-                    yield from filter(None, map(self._row, self._text))
-                    return
-                else:
-                    raise ValueError(f"expected @relation, @attribute or @data, but found {tokens[0][:40]!r}")
+            tokens = [] if line.lstrip().lower().startswith("@relation") else _tokens(line)
+            keyword = tokens[0].lower() if tokens else None
+            if keyword == "@attribute":
+                yield self._attribute(tokens[1:])
+            elif keyword in ("@input", "@inputs", "@output", "@outputs"):
+                self.roles[keyword.removesuffix("s")] = [clean(_unquote(name)) for name in tokens[1:] if name != ","]
+            elif keyword == "@data" and self.names:
+                n_sparse_rows = self._text.peek_block().count("\n{")
+                check_limit(n_sparse_rows * len(self.names), MAX_SPARSE_CELLS, "cells of sparse rows")
+                return
+            elif keyword is not None:
+                raise ValueError(f"expected @relation, @attribute or @data, but found {tokens[0][:40]!r}")
+        raise ValueError("the file ends before @data")
 
     def _attribute(self, tokens: list[str]) -> str:
         if len(tokens) < 2:
@@ -216,7 +223,7 @@ def read_arff(text: Text) -> Iterator[Sheet]:
         except StopIteration:
             return
         except (arff.ArffException, ValueError) as error:
-            raise ValueError(f"line {text.n_lines_read:,} is not valid ARFF: {_explain(error)}") from None
+            raise ValueError(f"line {max(text.n_lines_read, 1):,} cannot be read as ARFF: {_explain(error)}") from None
         description = description or rewriter.describe(kinds)
         columns = []
         for name, kind, cells in zip(rewriter.names, kinds, zip(*rows, strict=True), strict=True):

@@ -90,7 +90,12 @@ def _as_text(value: Any, number_format: str, decimal_mark: str) -> str:
 
 def _text_rows(rows: Callable[[], Iterator[Sequence[Cell]]], decimal_mark: str) -> Iterator[Row]:
     with _explaining_errors():
-        for cells in rows():
+        was_empty = False
+        for number, cells in enumerate(rows()):
+            # A stray cell can stand a million empty rows below the table, and one of them says as much as all.
+            if was_empty and not cells and number > HEAD_ROWS:
+                continue
+            was_empty = not cells
             row = [_as_text(value, number_format, decimal_mark) for value, number_format in cells]
             while row and not row[-1]:
                 row.pop()
