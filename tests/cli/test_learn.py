@@ -24,10 +24,14 @@ def test_every_parameter_that_a_flag_can_express_has_one():
 
 def test_flags_become_parameters(read):
     line = "--search classic --consistency 0.9 --jobs 2 --restarts 3 --positive FAULT --class-weight fault=2.5 --seed 7"
+    line += " --monotonic Count=-1 --no-repair --equality-only --fixed-rules policy"
+    policy = RuleSet([({"shift": {"in": ["day"]}}, "fine")], "fine")
+    policy.save("policy")
     read(SKEWED)
     learner = learner_options.make_learner(build_parser().parse_args(["learn", "t", *line.split()]), read.examples)
     expected = {"search": "classic", "consistency": 0.9, "n_jobs": 2, "n_init": 3, "random_state": 7}
-    expected |= {"pos_label": "fault", "class_weight": {"fault": 2.5}}
+    expected |= {"pos_label": "fault", "class_weight": {"fault": 2.5}, "monotonic_cst": {"count": -1}}
+    expected |= {"repair": False, "equality_only": True, "fixed_rules": policy}
     assert learner.get_params() == GABIL(domains={}, **expected).get_params()
 
 
@@ -63,6 +67,8 @@ def test_each_column_is_listed_as_it_was_read(command):
     [
         ("--max-rules -1", "--max-rules must"),
         ("--adaptive --consistency 0.9", "--consistency has no meaning with --adaptive"),
+        ("--effort 0", "--effort must"),
+        ("--monotonic count", "COLUMN=+1"),
         ("--class-weight fault", "LABEL=WEIGHT"),
         ("--positive broken", "no label 'broken'"),
         ("--weight shift", "column 'shift' is numeric"),

@@ -14,6 +14,7 @@ MARKS: tuple[DecimalMark, ...] = (".", ",")
 MANY_VALUES = 21
 
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 _CURRENCY_CODE = r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?"
 _UNIT_WORD = re.compile(rf"({_CURRENCY_CODE})\s*(?=[-\d])|(?<=\d)\s*((?:°|[^\W\d])[^\s\d]{{0,9}})$")
 
@@ -56,8 +57,11 @@ def _are_mostly_numbers(cells: Cells, n_numerals: int, words: Sequence[str]) -> 
 def holds_numbers(cells: Cells) -> bool:
     """Whether the column is meant as numbers. It warns of a close call."""
     unit_word = common_unit_word(cells)
-    if cells.texts and not any(is_numeral(_numeral(text, unit_word)) for text in cells.sample()):
+    in_sample = [is_numeral(_numeral(text, unit_word)) for text in cells.sample()]
+    if in_sample and not any(in_sample):
         return False
+    if all(in_sample) and not any(map(is_zero_padded, cells.texts)):
+        return True
     numerals: list[str] = []
     words: list[str] = []
     for text in cells.texts:
@@ -75,7 +79,8 @@ def holds_numbers(cells: Cells) -> bool:
 
 def _check_units(cells: Cells, numbers: dict[str, float], could_be_text: bool) -> str:
     """The column's one currency or per cent sign."""
-    by_unit = {"" if text[0].isdigit() and text[-1].isdigit() else unit_of(text): text for text in reversed(numbers)}
+    one_of_each_form = {text.translate(_WITHOUT_DIGITS): text for text in reversed(numbers)}
+    by_unit = {unit_of(text): text for text in one_of_each_form.values()}
     # A bare 0.5 beside 12% may be either 0.5% or 50%, whereas a bare 5 beside $12 is clear.
     bare = [text for text in numbers if numbers[text] and "%" not in text] if "%" in by_unit else []
     marked = [text for unit, text in by_unit.items() if unit]

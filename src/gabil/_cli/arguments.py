@@ -4,9 +4,16 @@ from argparse import ArgumentParser
 from typing import Any, NoReturn
 
 from gabil import __version__
-from gabil._cli import learn, paper, predict, show, version_space
+from gabil._cli import evaluate, learn, paper, predict, show, version_space
 
-_SUBCOMMANDS = {"learn": learn, "predict": predict, "show": show, "version-space": version_space, "paper": paper}
+_SUBCOMMANDS = {
+    "learn": learn,
+    "predict": predict,
+    "show": show,
+    "version-space": version_space,
+    "paper": paper,
+    "evaluate": evaluate,
+}
 
 
 class _Parser(ArgumentParser):

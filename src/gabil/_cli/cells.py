@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from gabil._cli.sheet import Sheet, clean, fold
-from gabil._input.columns import Categories, Column, as_categories, read_column, read_frame
+from gabil._input.column_types import number_array, time_column
+from gabil._input.columns import Categories, Column, as_categories, read_frame
 from gabil._input.numbers import is_zero_padded, parse_number
-from gabil._input.values import is_number
+from gabil._input.values import Scale, is_number, scale_of
 from gabil._limits import MAX_VALUES
 
 # These mean missing among numbers and dates. Among words they are values, such as the region NA.
@@ -69,9 +70,13 @@ class Markers:
 
 def column_of(values: list[Any], codes: np.ndarray, where: str) -> Column:
     """The column of numbers or dates whose row i holds `values[codes[i]]`."""
-    if all(value is None for value in values):
-        return np.full(len(codes), np.nan)
-    return read_column(np.fromiter(values, object, len(values)), where)[codes]
+    scales = {scale_of(value) for value in values if value is not None}
+    if scales <= {Scale.NUMBER}:
+        return number_array(values).take(codes)
+    if len(scales) > 1:
+        first, second, *_ = (scale.value for scale in Scale if scale in scales)
+        raise ValueError(f"{where} mixes {first} and {second}; write its cells in one way, or name it in --nominal")
+    return time_column(values, codes, scales.pop())
 
 
 def convert(column: Categories, function: Callable[[Any], Any]) -> Categories:

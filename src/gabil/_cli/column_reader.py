@@ -103,9 +103,12 @@ class ColumnReader:
     def _read_text(self, cells: Cells, kind: Kind | None) -> Column:
         if kind is None:
             cells.warn_about_text()
+        self.note_look_alikes(cells)
+        return cells.column
+
+    def note_look_alikes(self, cells: Cells) -> None:
         if cells.find_look_alikes():
             self.decided.look_alikes.append(cells.name)
-        return cells.column
 
     def _marks(self, name: str) -> tuple[Any, ...]:
         mark = self._options.decimal_mark or self.decided.decimal_marks.get(name)

@@ -107,7 +107,9 @@ def read_examples(options: Namespace, *, as_written: bool = False, weight: str |
     features, target = _choose_columns(sheet, options, set() if weight is None else {weight}, set(given))
     kinds = dict.fromkeys(description.domains, Kind.NOMINAL) | description.kinds | given
     is_nominal = given.get(target) is Kind.NOMINAL or target in description.domains
-    labels = read_labels(reader.cells(sheet, target), as_written=description.is_typed or is_nominal)
+    target_cells = reader.cells(sheet, target)
+    labels = read_labels(target_cells, as_written=description.is_typed or is_nominal)
+    reader.note_look_alikes(target_cells)
     sheet, y = keep_labelled(sheet, target, labels)
     columns = reader.read(
         sheet, {name: given.get(name, Kind.NOMINAL) if as_written else kinds.get(name) for name in features}

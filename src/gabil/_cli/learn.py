@@ -14,6 +14,7 @@ from gabil._input.values import show
 from gabil._limits import MAX_FOLDS
 from gabil._packing.feature_choice import IdentifierWarning
 from gabil._parameters import whole
+from gabil._rules.model import Model
 
 SUMMARY = "print the rules of a table and their cross-validated accuracy"
 
@@ -36,10 +37,14 @@ def _fit(learner: Any, examples: Examples) -> set[str]:
     return {warning.message.column for warning in caught if isinstance(warning.message, IdentifierWarning)}
 
 
-def _choose_focus(learner: Any, classes: Classes) -> int | None:
+def _choose_focus(model: Model, options: Namespace, classes: Classes, positive: Any) -> int | None:
     """The class whose own measures say more than the accuracy does."""
-    if learner.pos_label in classes.labels and len(classes.labels) > 1:
-        return classes.labels.index(learner.pos_label)
+    has_floor = options.min_precision is not None or options.min_recall is not None
+    gives_rates = options.objective == "log_loss" and classes.rare() is None
+    if positive is None and len(classes.labels) == 2 and (has_floor or gives_rates):
+        positive = model._pos_label()
+    if positive in classes.labels and len(classes.labels) > 1:
+        return classes.labels.index(positive)
     return classes.rare()
 
 
@@ -57,7 +62,10 @@ def run(options: Namespace) -> None:
     print(f"\n{model}\n\nTraining accuracy: {learner.consistency_:.1%}", flush=True)
     classes = Classes.of(examples)
     rare = classes.rare()
-    if rare is not None and classes.labels[rare] not in model._rule_labels() and learner.class_weight is None:
-        print(f"No rule predicts the rare class {show(classes.labels[rare])}; try --class-weight balanced.")
+    counts_errors = options.objective != "log_loss" and options.class_weight is None
+    if rare is not None and classes.labels[rare] not in model._rule_labels() and counts_errors:
+        advice = "try --objective log_loss or --class-weight balanced"
+        print(f"No rule predicts the rare class {show(classes.labels[rare])}; {advice}.")
     if n_folds:
-        print(*cross_validate(learner, examples, classes, n_folds, _choose_focus(learner, classes)), sep="\n")
+        focus = _choose_focus(model, options, classes, learner.pos_label)
+        print(*cross_validate(learner, examples, classes, n_folds, focus), sep="\n")

@@ -31,6 +31,10 @@ def _flag(name: str, parameter: str, kind: Any, metavar: str, summary: str, **se
     return Flag(name, parameter, {"type": kind, "metavar": metavar, "help": summary, **settings})
 
 
+def _switch(name: str, parameter: str, value: bool, summary: str) -> Flag:
+    return Flag(name, parameter, {"action": "store_const", "const": value, "help": summary})
+
+
 def _choice(name: str, parameter: str, choices: list[str], summary: str) -> Flag:
     return Flag(name, parameter, {"choices": choices, "help": summary})
 
@@ -40,10 +44,21 @@ _FLAGS = {
     "limits": [
         _flag("--max-rules", "max_rules", int, "N", "per model"),
         _flag("--max-conditions", "max_conditions", int, "N", "per rule"),
+        _flag("--max-total-conditions", "max_total_conditions", int, "N", "per model"),
+        _flag("--max-values", "max_values", int, "N", "per condition"),
+        _flag("--min-rows", "min_rows", int, "N", "per rule"),
         _flag("--max-time", "max_time", float, "SECONDS", "per fit"),
         _flag("--max-generations", "max_generations", int, "N", "per search"),
     ],
+    "constraints": [
+        _switch("--equality-only", "equality_only", True, "no != and no sets of values"),
+        _flag("--monotonic", "monotonic_cst", str, "COLUMN=SIGN", "+1 or -1, for the positive class", action="append"),
+        _flag("--fixed-rules", "fixed_rules", Path, "MODEL", "rules that stay first and unchanged"),
+        _flag("--min-precision", "min_precision", float, "SHARE", "of the positive class, with the most recall"),
+        _flag("--min-recall", "min_recall", float, "SHARE", "of the positive class, with the most precision"),
+    ],
     "what the rules aim at": [
+        _choice("--objective", "objective", ["accuracy", "log_loss"], "log_loss gives rules that tell probabilities"),
         _flag("--positive", "pos_label", str, "LABEL", "the class of interest"),
         _flag("--class-weight", "class_weight", str, "LABEL=WEIGHT", "or the word balanced", action="append"),
         _flag("--consistency", "consistency", _number_or_auto, "SHARE", "of the training rows to get right"),
@@ -51,6 +66,8 @@ _FLAGS = {
     ],
     "the search": [
         _choice("--search", "search", ["guided", "classic"], "classic uses the published blind operators"),
+        _flag("--effort", "effort", float, "FACTOR", "how long to go on without progress (default: 1)"),
+        _flag("--cv", "cv", int, "N", "the folds by which --adaptive chooses its rules"),
         _flag("--initial-rules", "initial_rules", Path, "MODEL", "rules to start from"),
         _flag("--restarts", "n_init", int, "N", "independent searches, of which the best is kept"),
         _flag("--jobs", "n_jobs", int, "N", "threads; -1 is one per core"),
@@ -61,12 +78,16 @@ _FLAGS = {
         _flag("--mutation-rate", "mutation_rate", float, "RATE", "per bit"),
         _flag("--add-alternative", "add_alternative", float, "RATE", "per child"),
         _flag("--drop-condition", "drop_condition", float, "RATE", "per child"),
+        _flag("--patience", "patience", int, "N", "generations without progress"),
+        _switch("--no-repair", "repair", False, "keep what the search found, even if it misses its target"),
     ],
 }
 _ALL_FLAGS = [flag for flags in _FLAGS.values() for flag in flags]
 # Only names that are no ordinary words are safe to replace in a message. A quoted one is the user's own text.
 _FLAG_OF = {flag.parameter: flag.name for flag in _ALL_FLAGS if "_" in flag.parameter}
 _PARAMETER = re.compile(rf"(?<![\w'\"/.-])`?({'|'.join(_FLAG_OF)})`?(?![\w'\"/]|\.\w)")
+_COMPLAINT = re.compile(r"^(effort|patience|consistency|cv) must be ")
+_SETTING = re.compile(r"""\b(objective|search|concept|class_weight)=['"](\w+)['"]""")
 _ADVICE = {
     "Declare its values in `domains`": "Name it in --nominal",
     "Declare it as 'numeric' in `domains`": "Name it in --numeric",
@@ -77,6 +98,8 @@ def in_terms_of_flags(message: str) -> str:
     """A message of the library, with the command's flags in place of parameters."""
     for advice, with_flag in _ADVICE.items():
         message = message.replace(advice, with_flag)
+    message = _SETTING.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2]}", message)
+    message = _COMPLAINT.sub(r"--\1 must be ", message).replace(" must be None or ", " must be ")
     return _PARAMETER.sub(lambda match: _FLAG_OF[match[1]], message)
 
 
@@ -105,17 +128,29 @@ def _class_weights(texts: list[str], examples: Examples) -> str | dict[Any, floa
     return weights
 
 
+def _directions(texts: list[str], examples: Examples) -> dict[str, int]:
+    directions = {}
+    for text in texts:
+        name, _, sign = text.rpartition("=")
+        if not name or sign not in ("+1", "1", "-1"):
+            raise ValueError(f"--monotonic takes COLUMN=+1 or COLUMN=-1, not {text!r}")
+        directions[examples.find(name)] = int(sign)
+    return directions
+
+
 def _convert(parameter: str, given: Any, examples: Examples) -> Any:
     """The parameter's value, for the flags that name labels, columns or files."""
     if parameter == "pos_label":
         return _find_label(given, examples)
     if parameter == "class_weight":
         return _class_weights(given, examples)
+    if parameter == "monotonic_cst":
+        return _directions(given, examples)
     return load_model_file(given) if isinstance(given, Path) else given
 
 
 def make_learner(options: Namespace, examples: Examples) -> Any:
-    learner, chosen_by = (AGABIL, "--adaptive") if options.adaptive else (GABIL, "GABIL")
+    learner, chosen_by = (AGABIL, "with --adaptive") if options.adaptive else (GABIL, "without --adaptive")
     known = inspect.signature(learner).parameters
     parameters = {}
     for flag in _ALL_FLAGS:
@@ -123,6 +158,6 @@ def make_learner(options: Namespace, examples: Examples) -> Any:
         if given is None:
             continue
         if flag.parameter not in known:
-            raise ValueError(f"{flag.name} has no meaning with {chosen_by}")
+            raise ValueError(f"{flag.name} has no meaning {chosen_by}")
         parameters[flag.parameter] = _convert(flag.parameter, given, examples)
     return learner(domains=examples.domains, random_state=options.seed, **parameters)

@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from gabil._cli.cells import Cells, convert, warn_about_question_mark
 from gabil._cli.column_reader import ColumnReader
 from gabil._cli.examples import as_frame
+from gabil._cli.labels import is_no_label
 from gabil._cli.memory import Expectation, Memory
 from gabil._cli.sheet import Kind, Sheet, clean, fold
-from gabil._input.columns import Column, Frame
+from gabil._input.columns import Categories, Column, Frame
 from gabil._input.numbers import is_numeral, parse_number
 from gabil._input.spelling import Spellings
-from gabil._input.values import Scale, Value
+from gabil._input.values import Scale, Value, in_order
 from gabil._rules.model import Model
 
 
@@ -60,7 +61,7 @@ class NamedValues:
         if names_only_words and strangers and all(map(is_numeral, cells.texts)):
             message = f"column {cells.name!r} holds numbers, but the rules name text such as {min(self._by_clean)!r}"
             warnings.warn(f"{message}; no value of it can match", stacklevel=1)
-        if "?" in strangers:
+        if "?" in strangers and self._are_all_text:
             warn_about_question_mark()
 
 
@@ -70,6 +71,8 @@ class ModelInput:
     def __init__(self, models: Sequence[Model], options: Namespace) -> None:
         memory = Memory.from_json(models[0]._reading)
         self._options, self.memory = options, memory
+        self._encoding = options.encoding or memory.encoding
+        self._classes = [label for model in models for label in model.classes]
         self.reader = ColumnReader(options, memory)
         self._kinds: dict[str, Kind] = {}  # of the columns that are tested as numbers or dates
         named: dict[str, set[Value]] = {}
@@ -80,22 +83,36 @@ class ModelInput:
                 self._kinds[name] = Kind.NUMERIC
             elif condition.scale in (Scale.DATE, Scale.INSTANT, Scale.TIME) or has_dates:
                 self._kinds[name] = Kind.DATE
-        self._named = {name: self.named_values(values) for name, values in named.items() if name not in self._kinds}
+        self._named = {
+            name: NamedValues(values, self._encoding) for name, values in named.items() if name not in self._kinds
+        }
         self.expected = Expectation(models[0].features or list(named), list(named), memory)
 
-    def named_values(self, named: Collection[Value]) -> NamedValues:
-        return NamedValues(named, self._options.encoding or self.memory.encoding)
+    def _match(self, cells: Cells, named: NamedValues) -> Categories:
+        if cells.name not in map(cells.sheet.find, self._options.nominal):
+            named.check(cells, tolerates_twins=fold(cells.name) in map(fold, self.memory.look_alikes))
+        return convert(cells.column, named.match)
+
+    def labels(self, sheet: Sheet, target: str) -> Categories:
+        """The target's cells, spelt as the model spells its classes."""
+        cells = self.reader.cells(sheet, target)
+        labels = self._match(cells, NamedValues(self._classes, self._encoding))
+        if not any(isinstance(label, str) for label in self._classes):
+            labels = convert(labels, lambda label: None if isinstance(label, str) and is_no_label(label) else label)
+        unknown = in_order(label for label in labels.used().difference(self._classes) if label is not None)
+        if unknown and labels.used().isdisjoint(self._classes):
+            raise ValueError(
+                f"the column {target!r} has {unknown[0]!r} and none of the model's classes, such as "
+                f"{self._classes[0]!r}; name the column of labels with --target"
+            )
+        return labels
 
     def frame(self, sheet: Sheet) -> Frame:
         found = {name: sheet.find(name) for name in self.expected.needed}
-        as_written = {sheet.find(name) for name in self._options.nominal}
         read = self.reader.read(sheet, {found[name]: kind for name, kind in self._kinds.items()})
         columns: dict[str, Column] = {name: read[found[name]] for name in self._kinds}
         for name, named in self._named.items():
-            cells = self.reader.cells(sheet, found[name])
-            if found[name] not in as_written:
-                named.check(cells, tolerates_twins=name in self.memory.look_alikes)
-            columns[name] = convert(cells.column, named.match)
+            columns[name] = self._match(self.reader.cells(sheet, found[name]), named)
         # A model without conditions still needs a column, to count the rows.
         return as_frame(columns or {sheet.names[0]: self.reader.cells(sheet, sheet.names[0]).column}, sheet.n_rows)
 
