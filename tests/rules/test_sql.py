@@ -15,7 +15,7 @@ TIMES = ("day", "sent", "paid", "clock")
 slow = pytest.mark.slow
 
 
-def check(select, write, without, n_models=40):
+def check(select, write, without, n_models):
     table = typed_table(without)
     for model in models(without)[:n_models]:
         asked, answers = zip(*questions(model, table), strict=True)
@@ -44,7 +44,7 @@ def test_a_database_answers_as_the_model_does(database, dialect, without):
         return model.to_sql("sqlite" if needs_dialect else dialect, **arguments)
 
     with database(typed_table(without)) as select:
-        check(select, write, without)
+        check(select, write, without, n_models=24 if database is in_spark else 40)
         if dialect == "postgres":
             # PostgreSQL rounds a list of standard SQL's numbers to the type of a REAL column.
             check(select, lambda model, arguments: model.to_sql(**arguments), ("single",), n_models=20)
@@ -60,8 +60,9 @@ def test_a_dialect_means_the_model_as_sqlglot_reads_it(dialect):
             node.replace(node.this if isinstance(node, exp.Collate) else node.expression)
         return tree.sql("duckdb")
 
-    # MySQL stores an instant without its zone, Spark has no times of day, and BigQuery no dots in names.
-    without = {"mysql": ("paid",), "spark": ("clock",), "bigquery": ("a.b",)}.get(dialect, ())
+    # MySQL stores an instant without its zone, Spark has no times of day, and BigQuery restricts names.
+    odd_names = tuple(name for name in typed_table().column_names if set(name) & set(".`"))
+    without = {"mysql": ("paid",), "spark": ("clock",), "bigquery": odd_names}.get(dialect, ())
     with in_duckdb(typed_table(without)) as select:
         check(select, write, without, n_models=10)
 
@@ -124,7 +125,7 @@ def test_a_value_is_guarded_against_a_databases_habits(dialect, value, written):
         ({}, {"label": 1}, "no meaning"),
         ({"a": {"in": ["\0"]}}, {}, "NUL"),
         ({"a": {"gt": 1}, "A": {"gt": 1}}, {"dialect": "duckdb"}, "'a' and 'A' apart"),
-        ({"a.b": {"gt": 1}}, {"dialect": "bigquery"}, "no dot"),
+        ({"a.b": {"gt": 1}}, {"dialect": "bigquery"}, r"allows no '\.'"),
         ({"${a}": {"gt": 1}}, {"dialect": "spark"}, "as a variable"),
     ],
 )

@@ -189,8 +189,9 @@ class BigQuery(Dialect):
     sqlglot_name = "bigquery"
 
     def name(self, name: str) -> str:
-        if "." in name:
-            raise ValueError(f"BigQuery allows no dot in a column's name, as in {name!r}; rename the column")
+        # Even between backticks, a dot parts a path. Older versions of sqlglot do not escape the others.
+        if found := re.search(r"[.`\\\r\n]", name):
+            raise ValueError(f"BigQuery allows no {found[0]!r} in a column's name, as in {name!r}; rename the column")
         return super().name(name)
 
 

@@ -35,7 +35,7 @@ def _fold(combine: Callable[[nw.Expr, nw.Expr], nw.Expr], parts: Sequence[nw.Exp
 
 
 class _Column:
-    """A test may give null for a missing cell, which `when` takes as false."""
+    """A test may give null for a missing cell, which makes its rule fail."""
 
     def __init__(self, name: str, position: int, dtype: Any, engine: nw.Implementation) -> None:
         self.name, self.dtype, self.engine = name, dtype, engine
@@ -88,6 +88,9 @@ class _Column:
             return test(self.cells.cast(nw.Float64), float(value)) & self.is_not_missing()
         if isinstance(value, date):
             moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+            if self.engine.is_spark_like() and moment.tzinfo is None:
+                # PySpark would take a datetime without a zone for the local time of the Python process.
+                return test(self._moments(Scale.DATE), nw.lit(str(moment)).cast(nw.Datetime("us")))
             return test(self._moments(scale_of(value)), moment)
         return test(self.cells, nw.lit(value))
 
@@ -147,7 +150,7 @@ class _Writer:
         self.tests = []
         for rule in rules:
             parts = [condition.express(columns[name]) for name, condition in rule._conditions.items()]
-            self.tests.append(_fold(operator.and_, parts) if parts else ~self.never)
+            self.tests.append(_fold(operator.and_, parts).fill_null(False) if parts else ~self.never)
 
     def _case(self, tests: Sequence[nw.Expr], values: Sequence[Value]) -> nw.Expr:
         return _first(tests, values) if tests else _first([self.never], [values[0], values[0]])
