@@ -1,7 +1,18 @@
 """The rows that each rule decides, by class, and the probabilities that follow from them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import xlogy
+
+from gabil._input.values import Value
+
+
+class Risk(NamedTuple):
+    """What makes a rule set a risk list: its lines report rates, and their labels follow from their counts."""
+
+    prior_strength: float  # in rows
+    pos_label: Value | None  # with two classes, the one whose rate is printed; None for the usual one
 
 
 def count_rows(

@@ -69,6 +69,23 @@ class Line(NamedTuple):
         return f"{text}, {show_percent(self.precision)} right" if self.rates is None else f"{text}, {self.show_rates()}"
 
 
+def make_lines(
+    rules: Sequence[Rule],
+    labels: Sequence[Value],
+    classes: Sequence[Value],
+    counts: np.ndarray | None,
+    reported: Sequence[Value],
+) -> list[Line]:
+    """`reported` are the classes whose rates are shown. Only a risk list has any."""
+    codes, lines = {label: code for code, label in enumerate(classes)}, []
+    for index, (rule, label) in enumerate(zip([*rules, None], labels, strict=True)):
+        own = np.full(len(classes), nan) if counts is None else counts[index]
+        rows = float(own.sum())
+        rates = {shown: float(own[codes[shown]]) / (rows or nan) for shown in reported}
+        lines.append(Line(rule, label, rows, float(own[codes[label]]), rates or None))
+    return lines
+
+
 def to_text(lines: Sequence[Line], note: str | None) -> str:
     """`note` says why a model has no rules."""
 

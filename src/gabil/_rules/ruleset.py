@@ -1,7 +1,7 @@
 """The model: an ordered list of labelled rules and a default label."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,20 +9,14 @@ from gabil._input.batch import label_array, merge_classes, read_label, read_labe
 from gabil._input.columns import read_frame
 from gabil._input.values import Value, show
 from gabil._limits import MAX_COUNTS, MAX_RULES, check_limit
-from gabil._rules import display, model, storage
-from gabil._rules.counts import count_rows, information_gains, led_by, probabilities, relative_weights, risks
+from gabil._rules import display, model, ruleset_fields, storage
+from gabil._rules.counts import Risk, count_rows, information_gains, led_by, probabilities, relative_weights, risks
+from gabil._rules.equivalence import DEFAULT_BUDGET, Comparison
 from gabil._rules.formulas import FirstMatch
 from gabil._rules.model import Model, RuleLike, read_features
 from gabil._rules.monotone import Monotone, on_the_side_of, pool_shares
 from gabil._rules.rule import Rule
 from gabil._rules.simplify import simplify
-
-
-class Risk(NamedTuple):
-    """What makes a rule set a risk list: its lines report rates, and their labels follow from their counts."""
-
-    prior_strength: float  # in rows
-    pos_label: Value | None  # with two classes, the one whose rate is printed; None for the usual one
 
 
 class RuleSet(Model):
@@ -163,15 +157,10 @@ class RuleSet(Model):
         return np.array([codes[label] for label in self._labels])
 
     def _lines(self) -> list[display.Line]:
-        counts = np.full((len(self._labels), len(self._classes)), np.nan) if self._counts is None else self._counts
-        rows, right = counts.sum(axis=1), counts[np.arange(len(counts)), self._codes()]
-        lines = list(map(display.Line, [*self._rules, None], self._labels, rows.tolist(), right.tolist()))
-        if self._risk is None:
-            return lines
-        reported = [self._classes.index(self._pos_label())] if len(self._classes) == 2 else range(len(self._classes))
-        shares = (counts / np.where(rows > 0, rows, np.nan)[:, None]).tolist()
-        rates = [{self._classes[code]: row[code] for code in reported} for row in shares]
-        return [line._replace(rates=found) for line, found in zip(lines, rates, strict=True)]
+        reported: Sequence[Value] = ()
+        if self._risk is not None:
+            reported = [self._pos_label()] if len(self._classes) == 2 else self._classes
+        return display.make_lines(self._rules, self._labels, self._classes, self._counts, reported)
 
     def _weighted_counts(self) -> np.ndarray:
         assert self._counts is not None
@@ -398,6 +387,74 @@ class RuleSet(Model):
         index = self._position(index)
         return self._edit(index, index + 1, (rule, self._labels[index] if label is None else label))
 
+    def _compare(self, other: "RuleSet", label: Any, domains: Any, budget: int) -> Comparison:
+        if not isinstance(other, RuleSet):
+            raise TypeError(f"a rule set is compared only with another, not with {other!r}")
+        return Comparison(self, other, label, domains, budget)
+
+    def covers(self, other: "RuleSet", label: Any, *, domains: Any = None, budget: int = DEFAULT_BUDGET) -> bool:
+        """Tell whether this rule set gives a label to every row to which another gives it.
+
+        Parameters
+        ----------
+        other : RuleSet
+            The rule set that may be less general.
+        label : label
+            The class to compare.
+        domains : dict, optional
+            For some features, the only values to consider. Other features may have any value, or be missing.
+        budget : int, default=300_000_000
+            The steps that the search may take before `BudgetError`.
+
+        Returns
+        -------
+        bool
+            True if there is no `counterexample`.
+        """
+        return not self._compare(other, read_label(label), domains, budget).has_difference()
+
+    def is_equivalent(self, other: "RuleSet", *, domains: Any = None, budget: int = DEFAULT_BUDGET) -> bool:
+        """Tell whether two rule sets give every row the same label, whatever their rules.
+
+        Parameters
+        ----------
+        other : RuleSet
+            The other rule set.
+        domains : dict, optional
+            As in `covers`.
+        budget : int, default=300_000_000
+            As in `covers`.
+
+        Returns
+        -------
+        bool
+            True if there is no `counterexample`. Probabilities are not compared.
+        """
+        return not self._compare(other, None, domains, budget).has_difference()
+
+    def counterexample(
+        self, other: "RuleSet", label: Any = None, *, domains: Any = None, budget: int = DEFAULT_BUDGET
+    ) -> dict[str, Any] | None:
+        """Find a row to which two rule sets give different labels.
+
+        Parameters
+        ----------
+        other : RuleSet
+            The other rule set.
+        label : label, optional
+            If given, `other` gives the row this label, and this rule set does not.
+        domains : dict, optional
+            As in `covers`.
+        budget : int, default=300_000_000
+            As in `covers`.
+
+        Returns
+        -------
+        dict or None
+            A value for each feature, with None for missing; or None if there is no such row.
+        """
+        return self._compare(other, label, domains, budget).differing_row()
+
     def simplify(self) -> "RuleSet":
         """Drop or merge redundant rules.
 
@@ -449,45 +506,18 @@ class RuleSet(Model):
         return self._risk is None and self._monotone is None
 
     def _fields(self) -> storage.Document:
-        entries = [{"then": label} for label in self._labels]
-        storage.pack_counts(entries, self._counts, self._classes)
-        weights = None if self._class_weights is None else self._class_weights.tolist()
-        options = {"risk": self._risk, "monotone": self._monotone}
-        given = {key: option._asdict() for key, option in options.items() if option is not None}
-        return {"class_weights": weights, **given, "rules": entries[:-1], "default": entries[-1]}
+        fields = ruleset_fields.Fields(self._labels, self._counts, self._class_weights, self._risk, self._monotone)
+        return ruleset_fields.pack(fields, self._classes)
 
     @classmethod
     def _from_fields(
         cls, rules: list[Rule], classes: list[Value], features: tuple[str, ...] | None, fields: storage.Document
     ) -> Self:
-        storage.check_keys(fields, "the model", {"class_weights", "rules", "default"}, {"risk", "monotone"})
-        entries = [*fields["rules"], fields["default"]]
-        check_limit(len(entries) * len(classes), MAX_COUNTS, "rules times classes")
-        for index, entry in enumerate(entries):
-            storage.check_keys(entry, f"rule {index}" if index < len(rules) else "the default", {"then"}, {"counts"})
-        labels = [read_label(entry["then"]) for entry in entries]
-        if not set(labels) <= set(classes):
-            raise ValueError("'classes' must list every label once, in order")
-        made = cls._of(rules, labels, classes, features, storage.unpack_counts(entries, classes))
+        found = ruleset_fields.unpack(fields, classes)
+        made = cls._of(rules, found.labels, classes, features, found.counts)
         # A file's weights keep their scale, so that it gives the probabilities that it gave when it was saved.
-        made._class_weights = storage.unpack_class_weights(fields["class_weights"], classes)
-        made._risk = _read_risk(fields["risk"]) if "risk" in fields else None
-        made._monotone = _read_monotone(fields["monotone"], len(rules)) if "monotone" in fields else None
+        made._class_weights, made._risk, made._monotone = found.class_weights, found.risk, found.monotone
         return made
-
-
-def _read_risk(entry: Any) -> Risk:
-    storage.check_keys(entry, "'risk'", set(Risk._fields))
-    pos_label = None if entry["pos_label"] is None else read_label(entry["pos_label"])
-    return Risk(storage.read_amount(entry["prior_strength"], "prior strengths"), pos_label)
-
-
-def _read_monotone(entry: Any, n_rules: int) -> Monotone:
-    storage.check_keys(entry, "'monotone'", set(Monotone._fields))
-    directions = entry["directions"]
-    if not isinstance(directions, list) or len(directions) != n_rules or any(d not in (-1, 0, 1) for d in directions):
-        raise ValueError("'directions' must hold -1, 0 or 1 for each rule")
-    return Monotone(directions, read_label(entry["pos_label"]))
 
 
 def from_document(document: storage.Document) -> RuleSet:
