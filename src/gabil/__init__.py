@@ -10,6 +10,7 @@ if _typing.TYPE_CHECKING:
     from gabil._estimators.agabil import AGABIL
     from gabil._estimators.gabil import GABIL
     from gabil._estimators.rule_features import RuleFeatures
+    from gabil._estimators.rule_scorer import RuleScorer
     from gabil._estimators.version_space import VersionSpace
     from gabil._native.hitting_sets.budget import BudgetError
     from gabil._rules.rule import Rule
@@ -22,6 +23,7 @@ __all__ = [
     "BudgetError",
     "Rule",
     "RuleFeatures",
+    "RuleScorer",
     "RuleSet",
     "Scorecard",
     "VersionSpace",
@@ -37,6 +39,7 @@ _HOMES = {
     "BudgetError": "_native.hitting_sets.budget",
     "Rule": "_rules.rule",
     "RuleFeatures": "_estimators.rule_features",
+    "RuleScorer": "_estimators.rule_scorer",
     "RuleSet": "_rules.ruleset",
     "Scorecard": "_rules.scorecard",
     "VersionSpace": "_estimators.version_space",

@@ -68,7 +68,7 @@ def _lookup_table(card: "Scorecard") -> list[list[str]]:
     if len(card.classes) > 2:
         totals = np.arange(-_FACTOR_REACH, _FACTOR_REACH + 1)
         factors = np.exp2(totals / card.points_to_double)
-        return [["Total", *map(str, totals)], ["Factor", *(f"{factor:.3g}" for factor in factors)]]
+        return [["Total", *map(str, totals)], ["Factor", *(f"{factor:.4g}" for factor in factors)]]
     totals = reachable_totals(card._points[:, card._positive])
     named = {show(card._pos_label()): card._odds.unweighted()}
     if card._odds.class_weights is not None:

@@ -1,0 +1,26 @@
+# A card is the part of a scorecard that belongs to one class: rules with points, and base points for every row.
+# It is stored as a Hypothesis. Since all its rules have one class, the words for labels hold points instead.
+from libc.stdint cimport int64_t, uint64_t
+
+from gabil._native.data.population cimport Hypothesis, rule_at
+
+
+cdef enum:
+    # Points are counted in ticks, of which so many double the odds. Whole points are a whole number of ticks.
+    TICKS = 120
+    # The most that one rule adds or takes away, in doublings, and in whole points.
+    MOST_POINTS = 20
+
+
+cdef inline int64_t get_ticks(const Hypothesis* card, Py_ssize_t term) noexcept nogil:
+    """Term 0 is the base, and term i + 1 is rule i."""
+    if term == 0:
+        return card.default_label
+    return <int64_t>rule_at(card, term - 1)[card.stride - 1]
+
+
+cdef inline void set_ticks(Hypothesis* card, Py_ssize_t term, int64_t ticks) noexcept nogil:
+    if term == 0:
+        card.default_label = ticks
+    else:
+        rule_at(card, term - 1)[card.stride - 1] = <uint64_t>ticks

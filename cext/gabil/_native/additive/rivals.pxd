@@ -1,0 +1,29 @@
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from gabil._native.data.memory cimport Arena, Buffer
+from gabil._native.data.population cimport Hypothesis
+from gabil._native.data.table cimport Table
+
+
+cdef struct Row:
+    int32_t highest  # total of the other classes
+    int32_t own      # total of the row's class
+    int32_t leader   # the first class with the highest total
+    double odds      # the sum over the other classes of 2 ** (total - highest)
+
+
+@cython.final
+cdef class Rivals:
+    cdef Table table
+    cdef Arena arena
+    cdef Buffer program, bitmaps, covers, ticks
+    cdef double unit
+    cdef Row* rows
+    cdef int32_t* offsets
+    cdef double loss
+    cdef int64_t correct
+
+    cdef int add_card(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil
+    cdef int face(self, const Hypothesis* cards, Py_ssize_t label) except -1 nogil
+    cdef int64_t count_correct(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil

@@ -1,0 +1,95 @@
+"""With more than two classes, what the other cards mean to one card.
+
+The softmax loss is the logistic loss of one class against the rest, with an offset per row, plus the loss of
+telling the rest apart. That class's card changes only the first part, so it is searched as if there were two.
+"""
+cimport cython
+from libc.math cimport exp2, log2, lround
+from libc.string cimport memset
+
+from gabil._native.additive.card cimport TICKS, get_ticks
+from gabil._native.additive.residuals cimport add_ticks
+from gabil._native.data.memory cimport release, reserve
+from gabil._native.data.population cimport rule_at
+from gabil._native.data.table cimport row_weight
+from gabil._native.match.scoring cimport cover_rule
+
+
+cdef enum:
+    REACH = 32 * TICKS
+    LOWEST = -(1 << 30)
+
+# By how many ticks a class trails the leader: its odds against the leader.
+cdef double ODDS[REACH + 1]
+for gap in range(REACH):
+    ODDS[gap] = exp2(-gap / <double>TICKS)
+
+
+@cython.final
+cdef class Rivals:
+    def __cinit__(self, Table table not None, double unit):
+        self.table, self.unit, self.arena = table, unit, Arena()
+        self.rows = <Row*>self.arena.take(table.n_words * 64 * sizeof(Row))
+        self.offsets = <int32_t*>self.arena.take(table.n_words * 64 * sizeof(int32_t))
+
+    def __dealloc__(self):
+        release(&self.program)
+        release(&self.bitmaps)
+        release(&self.covers)
+        release(&self.ticks)
+
+    cdef int add_card(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil:
+        """Counts one more class among the rivals."""
+        cdef Py_ssize_t i, word, bit, n_words = self.table.n_words
+        reserve(&self.bitmaps, card.n_rules * n_words * 8)
+        reserve(&self.covers, card.n_rules * sizeof(void*))
+        reserve(&self.ticks, card.n_rules * sizeof(int32_t))
+        cdef uint64_t** covers = <uint64_t**>self.covers.data
+        cdef int32_t* ticks = <int32_t*>self.ticks.data
+        for i in range(card.n_rules):
+            covers[i], ticks[i] = <uint64_t*>self.bitmaps.data + i * n_words, get_ticks(card, i + 1)
+            cover_rule(self.table, &self.program, rule_at(card, i), self.table.everything, covers[i])
+        cdef int32_t totals[64]
+        cdef int32_t total, base = get_ticks(card, 0)
+        cdef const int32_t* labels = self.table.labels
+        cdef Row* row
+        for word in range((self.table.n_rows + 63) // 64):
+            memset(totals, 0, sizeof(totals))
+            add_ticks(<const uint64_t**>covers, ticks, card.n_rules, word, totals)
+            for bit in range(min(64, self.table.n_rows - 64 * word)):
+                row, total = self.rows + 64 * word + bit, base + totals[bit]
+                if labels[64 * word + bit] == label:
+                    row.own = total
+                if total > row.highest or (total == row.highest and label < row.leader):
+                    row.odds = 1 + row.odds * ODDS[min(total - row.highest, REACH)]
+                    row.highest, row.leader = total, label
+                else:
+                    row.odds += ODDS[min(row.highest - total, REACH)]
+        return 0
+
+    cdef int face(self, const Hypothesis* cards, Py_ssize_t label) except -1 nogil:
+        """Sets the offsets for the card of `label`, and `loss` to the bits that it cannot change."""
+        cdef Py_ssize_t i
+        cdef double ticks, loss = 0
+        for i in range(self.table.n_rows):
+            self.rows[i] = Row(LOWEST, 0, 0, 0)
+        for i in range(self.table.n_classes):
+            if i != label:
+                self.add_card(cards + i, i)
+        for i in range(self.table.n_rows):
+            ticks = self.rows[i].highest + TICKS * log2(self.rows[i].odds)
+            self.offsets[i] = -lround(ticks)
+            if self.table.labels[i] != label:
+                loss += row_weight(self.table, i) * (ticks - self.rows[i].own)
+        self.loss = loss / (TICKS * self.unit)
+        return 0
+
+    cdef int64_t count_correct(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil:
+        """The weight of the rows predicted rightly with this card for `label`. Call it once after each `face`."""
+        cdef Py_ssize_t i
+        cdef int64_t correct = 0
+        self.add_card(card, label)
+        for i in range(self.table.n_rows):
+            if self.rows[i].leader == self.table.labels[i]:
+                correct += row_weight(self.table, i)
+        return correct

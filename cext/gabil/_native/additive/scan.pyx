@@ -1,0 +1,204 @@
+"""The most promising condition on each feature, from the residuals and variances of a rule's rows per value.
+
+A condition's promise is the score statistic of its rows, in bits, less the price of naming it. That ignores most
+of the card's other rules, so the caller has the point fitter look at the best few again.
+"""
+cimport cython
+from libc.math cimport INFINITY, M_LN2
+from libc.stdint cimport uint16_t
+from libc.stdlib cimport qsort
+from libc.string cimport memset
+
+from gabil._native.additive.grammar cimport ANY_SIGN, sign_allows
+from gabil._native.additive.prior cimport stiffness
+from gabil._native.additive.residuals cimport ONE
+from gabil._native.data.bits cimport fill_bits, has_bit, lowest_bit, set_bit
+from gabil._native.data.layout cimport allow_only
+
+
+cdef extern from * nogil:
+    """
+    typedef long long moment_pair __attribute__((vector_size(16), may_alias));
+    #define add_moments(sum, row) (*(moment_pair*)(sum) += *(const moment_pair*)(row))
+    """
+    # Both fields in one instruction. Both addresses are multiples of 16.
+    void add_moments(Moments* sum, const Moments* row)
+
+
+cdef struct Group:
+    # Some rows of the stem.
+    double residual, variance
+    int64_t n_rows
+
+
+cdef struct Interval:
+    double promise
+    Py_ssize_t low, high
+    bint missing
+
+
+cdef inline Group plus(Group a, Group b) noexcept nogil:
+    return Group(a.residual + b.residual, a.variance + b.variance, a.n_rows + b.n_rows)
+
+
+cdef inline Group minus(Group a, Group b) noexcept nogil:
+    return Group(a.residual - b.residual, a.variance - b.variance, a.n_rows - b.n_rows)
+
+
+cdef inline Group group_at(GradientScan scan, Py_ssize_t gene) noexcept nogil:
+    return Group(scan.scale * scan.sums[gene].residual, scan.scale * scan.sums[gene].variance,
+                 scan.counts[gene].residual)
+
+
+cdef inline double gain(GradientScan scan, const Context* context, Group group, int sign,
+                        double most_variance) noexcept nogil:
+    """The bits that points for the group would save, or minus infinity if the constraints forbid them."""
+    if group.n_rows < context.min_rows or not sign_allows(sign | context.sign, group.residual):
+        return -INFINITY
+    cdef double variance = min(most_variance, group.variance * max(0.0, 1 - group.variance / context.reference))
+    return group.residual * group.residual / (2 * (M_LN2 * variance + scan.ridge))
+
+
+cdef inline void consider(Interval* best, double promise, Py_ssize_t low, Py_ssize_t high,
+                          bint missing) noexcept nogil:
+    if promise > best.promise:
+        best[0] = Interval(promise, low, high, missing)
+
+
+cdef int compare(const void* a, const void* b) noexcept nogil:
+    cdef const Ranked* x = <const Ranked*>a
+    cdef const Ranked* y = <const Ranked*>b
+    if x.key != y.key:
+        return -1 if x.key < y.key else 1
+    return -1 if x.value < y.value else 1
+
+
+cdef void add_rows(Table table, const uint64_t* rows, const Moments* moments, Py_ssize_t step,
+                   Moments* sums) noexcept nogil:
+    """Adds `moments[step * row]` to the row's value of every feature."""
+    cdef Py_ssize_t word, row, f, n_features = table.layout.n_features
+    cdef const Feature* features = table.layout.features
+    cdef const uint16_t* codes
+    cdef uint64_t left
+    for word in range(table.n_words):
+        left = rows[word]
+        while left:
+            row = 64 * word + lowest_bit(left)
+            left &= left - 1
+            codes = table.codes + row * n_features
+            for f in range(n_features):
+                add_moments(sums + features[f].first + codes[f], moments + step * row)
+
+
+@cython.final
+cdef class GradientScan:
+    def __cinit__(self, Residuals residuals not None, Grammar grammar not None):
+        self.table, self.residuals, self.grammar, self.arena = residuals.table, residuals, grammar, Arena()
+        self.scale = 1 / (residuals.unit * ONE)
+        self.sums = <Moments*>self.arena.take(grammar.layout.n_genes * sizeof(Moments))
+        # One more holds what a row counts for.
+        self.counts = <Moments*>self.arena.take((grammar.layout.n_genes + 1) * sizeof(Moments))
+        self.counts[grammar.layout.n_genes] = Moments(1, 1)
+        self.proposal = <uint64_t*>self.arena.take(grammar.layout.stride * 8)
+        self.ranking = <Ranked*>self.arena.take(max(grammar.layout.sizes) * sizeof(Ranked))
+
+    cdef void tally(self, const uint64_t* rows, bint counted) noexcept nogil:
+        cdef Py_ssize_t n_genes = self.table.layout.n_genes
+        self.ridge = stiffness(0, self.grammar.prior_scale)
+        memset(self.sums, 0, n_genes * sizeof(Moments))
+        add_rows(self.table, rows, self.residuals.rows, 1, self.sums)
+        if counted:
+            memset(self.counts, 0, n_genes * sizeof(Moments))
+            add_rows(self.table, rows, self.counts + n_genes, 0, self.counts)
+
+    cdef double propose(self, const Feature* feature, const Context* context) noexcept nogil:
+        """Puts the feature's best condition in `proposal` and returns its promise, or minus infinity."""
+        if feature.n_bins:
+            return self.propose_interval(feature, context)
+        return self.propose_set(feature, context)
+
+    cdef double propose_set(self, const Feature* feature, const Context* context) noexcept nogil:
+        """The best set names the values at one end of their order by mean residual, and takes or leaves them."""
+        cdef Py_ssize_t i, end, n_named, n = 0, size = feature.stop - feature.first, best_end = 0, best_size = 0
+        cdef Group group, named, everything = Group(0, 0, 0)
+        cdef double price, promise, best = -INFINITY
+        cdef bint negated = False, names_last
+        cdef int lean
+        for i in range(size):
+            group = group_at(self, feature.first + i)
+            if group.variance > 0:
+                self.ranking[n] = Ranked(group.residual / (group.variance + self.ridge), i)
+                everything = plus(everything, group)
+                n += 1
+        qsort(self.ranking, n, sizeof(Ranked), compare)
+        for end in range(2):
+            named, names_last, lean = Group(0, 0, 0), False, 0
+            for n_named in range(1, min(n - 1, size // 2) + 1):
+                i = self.ranking[n - n_named if end else n_named - 1].value
+                named = plus(named, group_at(self, feature.first + i))
+                names_last |= i == size - 1
+                if i < 2:
+                    lean += 1 if i else -1
+                price = context.price * self.grammar.set_bits(feature, n_named)
+                promise = gain(self, context, named, self.grammar.boolean_sign(feature, lean), INFINITY) - price
+                if promise > best and self.grammar.allows_set(feature, n_named, names_last):
+                    best, best_end, best_size, negated = promise, end, n_named, False
+                promise = gain(self, context, minus(everything, named), self.grammar.boolean_sign(feature, -lean),
+                               INFINITY) - price
+                if promise > best and self.grammar.allows_set(feature, size - n_named, not names_last):
+                    best, best_end, best_size, negated = promise, end, n_named, True
+        fill_bits(self.proposal, feature.first, feature.stop, negated)
+        for n_named in range(best_size):
+            i = feature.first + self.ranking[n - 1 - n_named if best_end else n_named].value
+            fill_bits(self.proposal, i, i + 1, not negated)
+        return best
+
+    cdef double propose_interval(self, const Feature* feature, const Context* context) noexcept nogil:
+        cdef Py_ssize_t cut, end, n = feature.n_bins, first = feature.first, peak = 0, trough = 0
+        cdef bint has_missing = first + n < feature.stop
+        cdef Group group, above, known = Group(0, 0, 0), below = known, at_peak = known, at_trough = known
+        cdef Group absent = group_at(self, first + n) if has_missing else known
+        cdef Interval best = Interval(-INFINITY, 0, 0, False)
+        cdef double price = context.price * self.grammar.interval_bits(feature, 1, has_missing)
+        cdef double segment = 0, passed = 0, most
+        cdef int low_sign = self.grammar.interval_sign(feature, 0, 1)
+        cdef int high_sign = self.grammar.interval_sign(feature, 1, n)
+        for cut in range(n):
+            known = plus(known, group_at(self, first + cut))
+        for cut in range(1, n):
+            # Between two cuts of the card, a new one adds only the contrast within that segment.
+            if cut == 1 or has_bit(context.walls, first + cut - 1):
+                segment, passed, end = group_at(self, first + cut - 1).variance, 0, cut
+                while end < n and not has_bit(context.walls, first + end):
+                    segment += group_at(self, first + end).variance
+                    end += 1
+            group = group_at(self, first + cut - 1)
+            below, passed = plus(below, group), passed + group.variance
+            above = minus(known, below)
+            if group.variance <= 0 or above.variance <= 1e-9 * known.variance or has_bit(context.walls, first + cut):
+                continue
+            most = passed * (1 - passed / segment) + absent.variance if segment < 0.999 * known.variance else INFINITY
+            consider(&best, gain(self, context, below, low_sign, most) - price, 0, cut, False)
+            consider(&best, gain(self, context, above, high_sign, most) - price, cut, n, False)
+            if absent.variance > 0:
+                consider(&best, gain(self, context, plus(below, absent), low_sign, most) - price, 0, cut, True)
+                consider(&best, gain(self, context, plus(above, absent), high_sign, most) - price, cut, n, True)
+            if below.residual > at_peak.residual:
+                peak, at_peak = cut, below
+            if below.residual < at_trough.residual:
+                trough, at_trough = cut, below
+        # The running sum of the residuals changes most between its peak and its trough.
+        if peak and trough:
+            group = minus(at_peak, at_trough) if trough < peak else minus(at_trough, at_peak)
+            price = context.price * self.grammar.interval_bits(feature, 2, has_missing)
+            consider(&best, gain(self, context, group, low_sign | high_sign, INFINITY) - price,
+                     min(peak, trough), max(peak, trough), False)
+        if absent.variance > 0 and known.variance > 0:
+            price = context.price * self.grammar.interval_bits(feature, 0, True)
+            consider(&best, gain(self, context, absent, ANY_SIGN, INFINITY) - price, 0, 0, True)
+            consider(&best, gain(self, context, known, ANY_SIGN, INFINITY) - price, 0, n, False)
+        fill_bits(self.proposal, first, feature.stop, True)
+        allow_only(self.proposal, feature, best.low, best.high)
+        if best.missing:
+            set_bit(self.proposal, first + n)
+        return best.promise

@@ -1,0 +1,10 @@
+from typing import Any
+
+import numpy as np
+
+from gabil._native.loop.evolution import Evolution
+
+class Additive(Evolution):
+    points_to_double: int
+    def __init__(self, task: Any, run: Any, settings: Any) -> None: ...
+    def get_points(self) -> tuple[np.ndarray, np.ndarray]: ...
