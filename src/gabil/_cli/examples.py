@@ -2,6 +2,7 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -91,10 +92,17 @@ def _remember(sheet: Sheet, options: Namespace, target: str, decided: Memory) ->
     )
 
 
-def read_examples(options: Namespace, *, as_written: bool = False, weight: str | None = None) -> Examples:
-    """With `as_written`, a column of text stays text even if it spells numbers or dates.
+def read_examples(
+    options: Namespace,
+    *,
+    as_written: bool = False,
+    weight: str | None = None,
+    typed: Sequence[str] = (),
+    keep_unlabelled: bool = False,
+) -> Examples:
+    """With `as_written`, a column of text stays text even if it spells numbers or dates, unless `typed` names it.
 
-    `weight` names a column of row weights.
+    `weight` names a column of row weights. With `keep_unlabelled`, rows without a label stay, and have None.
     """
     # These need the `cli` extra, which `gabil show` and `gabil paper` do without.
     from gabil._cli.column_reader import ColumnReader
@@ -110,9 +118,13 @@ def read_examples(options: Namespace, *, as_written: bool = False, weight: str |
     target_cells = reader.cells(sheet, target)
     labels = read_labels(target_cells, as_written=description.is_typed or is_nominal)
     reader.note_look_alikes(target_cells)
-    sheet, y = keep_labelled(sheet, target, labels)
+    if keep_unlabelled:
+        y = np.array(labels.values, object).take(labels.codes)
+    else:
+        sheet, y = keep_labelled(sheet, target, labels)
+    untyped = set(features).difference(map(sheet.find, typed)) if as_written else set()
     columns = reader.read(
-        sheet, {name: given.get(name, Kind.NOMINAL) if as_written else kinds.get(name) for name in features}
+        sheet, {name: given.get(name, Kind.NOMINAL) if name in untyped else kinds.get(name) for name in features}
     )
     weights = read_weights(sheet, weight, reader)
 
