@@ -16,11 +16,13 @@ if _typing.TYPE_CHECKING:
     from gabil._rules.rule import Rule
     from gabil._rules.ruleset import RuleSet
     from gabil._rules.scorecard import Scorecard
+    from gabil._search.drift_log import Drift
 
 __all__ = [
     "AGABIL",
     "GABIL",
     "BudgetError",
+    "Drift",
     "Rule",
     "RuleFeatures",
     "RuleScorer",
@@ -37,6 +39,7 @@ _HOMES = {
     "AGABIL": "_estimators.agabil",
     "GABIL": "_estimators.gabil",
     "BudgetError": "_native.hitting_sets.budget",
+    "Drift": "_search.drift_log",
     "Rule": "_rules.rule",
     "RuleFeatures": "_estimators.rule_features",
     "RuleScorer": "_estimators.rule_scorer",

@@ -174,9 +174,11 @@ class AGABIL(ListLearner[AdaptiveTraining]):
             if not n_entries:
                 raise ValueError("there are no candidates, because the examples have only one class")
             state.chosen = whole("index", index, -n_entries, n_entries - 1) % n_entries
+            state.wake(runner.options)
             outcome = state.second_pass(runner, afresh=True)
             state.levels[-1] = state.entries[state.chosen].consistency
             self._publish(state, outcome)
+            self._watch(state, runner.options)
         return self
 
     def _read_options(self) -> Options:
@@ -205,6 +207,11 @@ class AGABIL(ListLearner[AdaptiveTraining]):
         state.first_pass(runner)
         state.levels.append(state.entries[state.chosen].consistency)
         return state.second_pass(runner)
+
+    def _rest(self, state: AdaptiveTraining) -> None:
+        super()._rest(state)
+        state.levels.append(state.levels[-1])
+        state.arrival = None
 
     def _decode(self, state: AdaptiveTraining, outcome: Outcome) -> None:
         super()._decode(state, outcome)

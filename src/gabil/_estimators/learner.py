@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
-from gabil._estimators.base import TableEstimator, read_classes
-from gabil._input.batch import merge_classes, plain_labels, read_batch
+from gabil._estimators.base import read_classes
+from gabil._estimators.stream import StreamEstimator
+from gabil._input.batch import plain_labels, read_batch
 from gabil._input.columns import Frame, read_frame
 from gabil._packing.decoding import rule_set
 from gabil._packing.domains import check_domains_unchanged
@@ -36,7 +37,7 @@ def _column_map(frame: Frame, options: Options) -> Callable:
     return partial(map_in_threads, n_threads=options.n_threads)
 
 
-class Learner(ClassifierMixin, TableEstimator, Generic[T]):
+class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
     """A subclass says how to search its packed examples, and how to decode the outcome."""
 
     domains: Any
@@ -163,8 +164,11 @@ class Learner(ClassifierMixin, TableEstimator, Generic[T]):
                 self._check_unchanged(state)
             spread = _column_map(frame, options)
             batch = read_batch(frame, y, sample_weight, spread)
-            classes = merge_classes(state.classes, batch.labels.used(), read_classes(declared))
-            state.add(batch, classes, options, self._target_consistency(options), spread)
+            classes = state.all_classes(batch, read_classes(declared))
+            state.add(batch, classes, options, self._target_consistency(options), spread, self._settings(options))
+            if state.stream.is_resting:
+                self._rest(state)
+                return self
             try:
                 outcome = self._search(state, runner)
             except BaseException as error:
@@ -172,6 +176,7 @@ class Learner(ClassifierMixin, TableEstimator, Generic[T]):
                     error.add_note(KEPT_ROWS)
                 raise
             self._publish(state, outcome)
+            self._watch(state, options)
             if is_first:
                 self._note_columns(frame)
             if is_first or len(classes) > len(self.classes_):
@@ -187,6 +192,7 @@ class ListLearner(Learner[T]):
     """A learner whose model is a `RuleSet`."""
 
     concept: str
+    fixed_rules: RuleSet | None
     rules_: RuleSet
     consistency_: float
 
@@ -233,6 +239,24 @@ class ListLearner(Learner[T]):
         assert self.rules_.features is not None
         return self.rules_._feature_importances(self.rules_.features)
 
+    def _new_state(self, frame: Frame, options: Options, streaming: bool) -> T:
+        state = super()._new_state(frame, options, streaming)
+        state.fixed = options.fixed_rules
+        return state
+
+    def _check_unchanged(self, state: T) -> None:
+        super()._check_unchanged(state)
+        if self.fixed_rules != state.fixed:
+            raise ValueError(
+                "fixed_rules cannot change between calls to partial_fit, as the rows that they decide are not kept; "
+                "use fit"
+            )
+
+    def _model(self) -> RuleSet:
+        return self.rules_
+
+    def _set_model(self, model: RuleSet) -> None:
+        self.rules_, self.consistency_ = model, model._consistency()
+
     def _decode(self, state: T, outcome: Outcome) -> None:
-        self.rules_ = rule_set(state.examples, outcome.population, 0, state.classes)
-        self.consistency_ = self.rules_._consistency()
+        self._set_model(state.after_fixed_rules(rule_set(state.examples, outcome.population, 0, state.classes)))

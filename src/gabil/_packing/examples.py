@@ -1,23 +1,41 @@
 """The examples that a learner keeps, packed for the kernels."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabil._input.batch import Batch, join
-from gabil._input.column_types import Categories, Column, column_state, concatenate, restore_column
+from gabil._input.columns import Frame
 from gabil._input.values import Value
 from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
+from gabil._packing import rebinning
+from gabil._packing.binned_features import Binned, Flag
 from gabil._packing.binning import add_cuts, separating_cuts
 from gabil._packing.domains import Domains
 from gabil._packing.feature import Feature
 from gabil._packing.feature_choice import FeatureChooser
-from gabil._packing.features import restore_feature
+from gabil._packing.features import Nominal, restore_feature
+from gabil._packing.part import Part
+from gabil._packing.rebinning import EVERYWHERE, Span
 from gabil._packing.schema import Schema
+from gabil._packing.widening import widened, with_missing
 from gabil._rules.rule import Rule
+
+__all__ = ["Examples", "Part", "Snapshot", "whole_weights"]
+# The attributes that a pickle holds as they are. One of the first release lacks the last six.
+_PROGRESS = (
+    "classes",
+    "class_weights",
+    "n_binned",
+    "n_fresh",
+    "n_forgotten",
+    "n_new_values",
+    "spans",
+    "settled",
+    "n_fitted",
+)
 
 
 def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
@@ -26,64 +44,6 @@ def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
     if mean < 2**10 and (weights == np.rint(weights)).all():
         return weights.astype(np.int64), 1.0
     return np.maximum(np.rint(weights / mean * 1024), 1).astype(np.int64), 1024 / max(mean, 1)
-
-
-@dataclass
-class Part:
-    """The training rows, or the held-out ones."""
-
-    table: Table
-    weights: np.ndarray | None = None
-    # In a stream, the cells that codes cannot restore: those of the features that say `keeps_cells`.
-    cells: dict[int, list[Column]] = field(default_factory=dict)
-    unit: float = 1.0  # the table's weight of a row that counts once
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "codes": self.table.get_codes(),
-            "labels": self.table.get_labels(),
-            "table_weights": self.table.get_weights(),
-            "weights": self.weights,
-            "cells": {index: [column_state(piece) for piece in pieces] for index, pieces in self.cells.items()},
-            "unit": self.unit,
-        }
-
-    @classmethod
-    def restore(cls, state: dict[str, Any], schema: Schema, n_classes: int) -> "Part":
-        table = Table(schema.layout, n_classes, len(state["labels"]))
-        if len(state["labels"]):
-            table.append(np.ascontiguousarray(state["codes"]), state["labels"])
-        if state["table_weights"] is not None:
-            table.set_weights(state["table_weights"])
-        cells = {index: [restore_column(piece) for piece in pieces] for index, pieces in state["cells"].items()}
-        return cls(table, state["weights"], cells, state["unit"])
-
-    def copy(self) -> "Part":
-        """Another part on the same table."""
-        return Part(self.table, self.weights, {index: [*pieces] for index, pieces in self.cells.items()}, self.unit)
-
-    def repeats(self) -> np.ndarray | None:
-        """Row weights as repeat counts: scaled up if they total less than the rows."""
-        return None if self.weights is None else self.weights / min(1.0, self.weights.mean())
-
-    def append(self, batch: Batch, codes: list, labels: np.ndarray, spread: Callable) -> None:
-        if self.weights is not None or batch.weights is not None:
-            before = np.ones(self.table.n_rows) if self.weights is None else self.weights
-            self.weights = np.concatenate([before, batch.row_weights()])
-        self.table.append(codes, labels, spread)
-        for index, pieces in self.cells.items():
-            column = batch.columns[index]
-            pieces.append(column.copy() if isinstance(column, np.ndarray) else column)
-            # Merging pieces of like length keeps their number logarithmic.
-            while len(pieces) > 1 and len(pieces[-2]) <= len(pieces[-1]):
-                pieces[-2:] = [concatenate(pieces[-2:])]
-
-    def unpack(self, schema: Schema, classes: list[Value]) -> Batch:
-        columns = [
-            concatenate(self.cells[index]) if self.cells.get(index) else feature.decode(codes)
-            for index, (feature, codes) in enumerate(zip(schema.features, self.table.get_codes(), strict=True))
-        ]
-        return Batch(columns, Categories(self.table.get_labels(), list(classes)), self.weights)
 
 
 class Snapshot(NamedTuple):
@@ -97,8 +57,8 @@ class Snapshot(NamedTuple):
 class Examples:
     """One or two parts under one schema. Bins and class weights come from the first part alone.
 
-    New rows are appended in place. Everything is packed anew only for a new value or class, and when a
-    stream has doubled and is binned again.
+    New rows and new values are appended in place. Everything is packed anew for a new class, when a column changes
+    its kind, and when the features have gone stale.
     """
 
     def __init__(
@@ -111,12 +71,19 @@ class Examples:
     ) -> None:
         """The bounds of `rules` will be among the cuts, and the `monotonic` features will be tested by bounds."""
         self.names, self.domains, self.streaming = names, domains, streaming
+        self.keeps_cells = streaming  # whether the parts keep the cells that codes cannot restore
         self.chooser = FeatureChooser(names, domains, rules, monotonic)
         self.parts: list[Part] = []
         self.classes: list[Value] = []
-        self.n_binned = 0
         self.class_weights: np.ndarray | None = None
         self.schema: Schema
+        # Rows of the first part: those that the features were chosen on, those added since, and all that have left.
+        self.n_binned = self.n_fresh = self.n_forgotten = 0
+        self.n_new_values = 0  # since the features were chosen
+        self.spans: dict[int, Span] = {}  # of the binned features, when they were chosen
+        # `fit` keeps no cells. Until its `n_fitted` rows are forgotten, these features stay as they are in these spans.
+        self.settled: dict[int, Span] = {}
+        self.n_fitted = 0
 
     @property
     def table(self) -> Table:
@@ -126,10 +93,13 @@ class Examples:
     def unit(self) -> float:
         return self.parts[0].unit
 
+    @property
+    def n_rows(self) -> int:
+        return self.parts[0].table.n_rows if self.parts else 0
+
     def state(self) -> dict[str, Any]:
         """Plain data for a pickle."""
-        plain = ("names", "domains", "streaming", "classes", "n_binned", "class_weights")
-        return {name: getattr(self, name) for name in plain} | {
+        return {name: getattr(self, name) for name in ("names", "domains", "streaming", *_PROGRESS)} | {
             "rules": self.chooser.rules,
             "monotonic": sorted(self.chooser.monotonic),
             "features": [feature.state() for feature in self.schema.features] if self.parts else None,
@@ -143,16 +113,35 @@ class Examples:
             # The first release kept only the thresholds of the starting rules.
             rules = [Rule({name: {"gt": cut}}) for name, cuts in state["thresholds"].items() for cut in cuts]
         examples = cls(state["names"], state["domains"], state["streaming"], rules, state.get("monotonic", ()))
-        examples.classes = state["classes"]
-        examples.n_binned, examples.class_weights = state["n_binned"], state["class_weights"]
+        vars(examples).update({name: state[name] for name in _PROGRESS if name in state})
         if state["parts"]:
             examples.schema = Schema([restore_feature(feature) for feature in state["features"]])
             examples.parts = [Part.restore(part, examples.schema, len(examples.classes)) for part in state["parts"]]
+        examples.n_fresh = state.get("n_fresh", examples.n_rows - examples.n_binned)
         return examples
 
     def blank(self) -> "Examples":
         """Examples with the same columns and declarations, and no rows."""
         return Examples(self.names, self.domains, self.streaming, self.chooser.rules, self.chooser.monotonic)
+
+    def emptied(self, n_parts: int) -> "Examples":
+        """Examples without rows that can take this one's `rows()`, even those that only stand in for rows of `fit`."""
+        empty = self.blank()
+        if self.settled or not self.streaming:
+            empty.streaming = False
+            empty.schema, empty.classes, empty.spans = self.schema, self.classes, self.spans | self.settled
+            empty.parts = [Part(Table(self.schema.layout, len(self.classes))) for _ in range(n_parts)]
+        return empty
+
+    def rows(self, start: int = 0) -> Batch:
+        """The rows of the first part from `start` on."""
+        part = self.parts[0].tail(start) if start else self.parts[0]
+        return part.unpack(self.schema, self.classes)
+
+    def frame(self) -> Frame:
+        """The rows of the first part, for a model to read. Only the columns that it asks for are unpacked."""
+        part, schema = self.parts[0], self.schema
+        return Frame(list(self.names), self.n_rows, len(self.names), lambda index: part.column(index, schema))
 
     def snapshot(self) -> Snapshot:
         attributes = vars(self) | {"parts": [part.copy() for part in self.parts]}
@@ -163,99 +152,205 @@ class Examples:
         self.__dict__ = snapshot.attributes
         for part, n_rows, weights in zip(self.parts, snapshot.n_rows, snapshot.table_weights, strict=True):
             part.table.truncate(n_rows)
+            part.set_layout(self.schema.layout)
             if weights is not None:
                 part.table.set_weights(weights)
 
-    def add(self, batches: list[Batch], classes: list[Value], target: float = 0, spread: Callable = map) -> None:
+    def forget(self, n_oldest: Sequence[int]) -> None:
+        """Drops the oldest rows of each part. Their values and bins go when the features are next chosen."""
+        self.parts = [part.tail(n) if n else part for part, n in zip(self.parts, n_oldest, strict=True)]
+        self.n_forgotten += n_oldest[0]
+
+    def add(
+        self,
+        batches: list[Batch],
+        classes: list[Value],
+        target: float = 0,
+        spread: Callable = map,
+        *,
+        may_rebin: bool = True,
+        rules: Sequence[Rule] = (),
+    ) -> None:
         """Adds one batch to each part.
 
-        Fresh bins are made fine enough for the consistency `target`, where the numbers allow it.
+        Fresh bins are made fine enough for the consistency `target`, where the numbers allow it, and have cuts at the
+        bounds of `rules`. Unless `may_rebin`, stale features are kept for as long as they can encode the rows.
         """
-        if self.parts and classes == self.classes and not self._bins_are_due(len(batches[0])):
-            codes = [self._encode(self.schema, batch, spread) for batch in batches]
-            if all(column is not None for columns in codes for column in columns):
-                for part, batch, columns in zip(self.parts, batches, codes, strict=True):
-                    if len(batch):
-                        part.append(batch, columns, self._labels(batch, classes), spread)
-                if not (self._rebins() and self._falls_short(self.table, target)):
-                    return
-                batches = [batch[:0] for batch in batches]
-        if self.parts:
+        if self.parts and not self.streaming:
+            self._begin_stream()
+        n_new = len(batches[0])
+        keeps_features = self.parts and classes == self.classes and not (may_rebin and self._are_stale(n_new))
+        if keeps_features and self._append(batches, spread):
+            if not may_rebin or not (self._has_outgrown_spans(n_new) or self._need_finer_bins(target)):
+                return
+            batches = [part.unpack(self.schema, self.classes) for part in self.parts]
+        elif self.parts:
             for feature, *columns in zip(self.schema.features, *(batch.columns for batch in batches), strict=True):
                 for column in columns:
                     feature.check(column)
             stored = [part.unpack(self.schema, self.classes) for part in self.parts]
             batches = [join(pair) for pair in zip(stored, batches, strict=True)]
-        self._pack(batches, classes, target, spread)
+        self._pack(batches, classes, target, spread, rules)
 
-    def _rebins(self) -> bool:
-        return any(part.cells for part in self.parts)
+    def _begin_stream(self) -> None:
+        """Goes on from `fit`, with cells that stand in for those that it did not keep."""
+        settled = {}
+        for index, feature in enumerate(self.schema.features):
+            if not feature.keeps_cells or index in self.parts[0].cells:
+                continue
+            span = self.spans.get(index, EVERYWHERE)
+            for part in self.parts:
+                codes = part.table.get_column(index)
+                if isinstance(feature, Binned) and not isinstance(feature, Flag):
+                    part.cells[index] = [rebinning.stand_ins(feature, span, codes)]
+                else:
+                    part.cells[index] = [feature.decode(codes)]
+            if not isinstance(feature, Flag):
+                settled[index] = span
+        self.settled, self.n_fitted = settled, self.n_forgotten + max(self.n_rows, 1)
+        self.streaming = self.keeps_cells = True
 
-    def _bins_are_due(self, n_new: int) -> bool:
-        return self._rebins() and self.table.n_rows + n_new >= 2 * self.n_binned
+    def _append(self, batches: list[Batch], spread: Callable) -> bool:
+        """Returns False, with no row added, if some feature must be chosen anew."""
+        codes = [_encode(self.schema, batch, spread) for batch in batches]
+        for batch, columns in zip(batches, codes, strict=True):
+            lacking = [index for index, column in enumerate(columns) if column is None]
+            if lacking and not self._widen(batch, lacking):
+                return False
+            for index in lacking:
+                columns[index] = self.schema.features[index].encode(batch.columns[index])
+                if columns[index] is None:
+                    return False
+        for part, batch, columns in zip(self.parts, batches, codes, strict=True):
+            if len(batch):
+                part.append(batch, columns, _labels(batch, self.classes), spread)
+        self.n_fresh += len(batches[0])
+        return True
 
-    @staticmethod
-    def _falls_short(table: Table, target: float) -> bool:
-        return target > 0 and Groups(table).ceiling < target * table.total
-
-    @staticmethod
-    def _labels(batch: Batch, classes: list[Value]) -> np.ndarray:
-        return batch.labels.recode({label: code for code, label in enumerate(classes)}, np.int32)
-
-    @staticmethod
-    def _encode(schema: Schema, batch: Batch, spread: Callable) -> list:
-        if not len(batch):
-            return []
-        return list(spread(lambda pair: pair[0].encode(pair[1]), zip(schema.features, batch.columns, strict=True)))
-
-    def _feature(self, index: int, batches: list[Batch], labels: np.ndarray) -> Feature:
-        pieces, known = [batch.columns[index] for batch in batches], self.schema.features[index] if self.parts else None
-        return self.chooser.choose(index, pieces, labels, batches[0].weights, known, self.streaming)
-
-    def _pack(self, batches: list[Batch], classes: list[Value], target: float, spread: Callable) -> None:
-        labels = self._labels(batches[0], classes)
-        features = list(spread(lambda index: self._feature(index, batches, labels), range(len(self.names))))
+    def _widen(self, batch: Batch, indices: list[int]) -> bool:
+        features = list(self.schema.features)
+        for index in indices:
+            # A monotonic feature depends on the order of its genes.
+            is_free = self.names[index] not in self.chooser.monotonic
+            wider = widened(features[index], batch.columns[index]) if is_free else None
+            if wider is None:
+                return False
+            features[index] = wider
         schema = Schema(features)
-        parts = [self._part(schema, batch, classes, spread) for batch in batches]
-        if schema.binned and (self.streaming or not self.parts) and self._falls_short(parts[0].table, target):
-            groups = Groups(parts[0].table).get_leaders().astype(np.int64)
-            for index, coarse in schema.binned.items():
+        self.n_new_values += schema.layout.n_genes - self.schema.layout.n_genes
+        # So many new values may be names or serial numbers, which the chooser leaves out.
+        if self.n_new_values > max(self.n_rows // 4, 16):
+            return False
+        for part in self.parts:
+            part.set_layout(schema.layout)
+        self.schema = schema
+        return True
+
+    def _are_stale(self, n_new: int) -> bool:
+        """Whether half of the rows that the features were chosen on have left, or as many again have come."""
+        if self.n_forgotten and 2 * (self.n_rows - self.n_fresh) <= self.n_binned:
+            return True
+        return self.n_fresh + n_new >= self.n_binned and (bool(self.parts[0].cells) or self.n_new_values > 0)
+
+    def _has_outgrown_spans(self, n_new: int) -> bool:
+        part, n_rows = self.parts[0], self.n_rows
+        n_latest = min(self.n_fresh, max(n_new, 256, n_rows // 64))
+        return n_latest >= 3 and any(
+            rebinning.has_outgrown(
+                span, self.schema.binned[index].numbers(part.last_cells(index, n_latest)), self.n_binned, n_rows
+            )
+            for index, span in self.spans.items()
+        )
+
+    def _refinable(self, schema: Schema) -> dict[int, Binned]:
+        return {index: feature for index, feature in schema.binned.items() if index not in self.settled}
+
+    def _need_finer_bins(self, target: float) -> bool:
+        return target > 0 and bool(self._refinable(self.schema)) and _falls_short(self.table, target)
+
+    def _feature(self, index: int, batches: list[Batch], labels: np.ndarray, rules: Sequence[Rule]) -> Feature:
+        pieces, known = [batch.columns[index] for batch in batches], self.schema.features[index] if self.parts else None
+        has_cells = self.streaming and index not in self.settled
+        feature = self.chooser.choose(index, pieces, labels, batches[0].weights, known, has_cells)
+        if known is not None and isinstance(feature, Nominal) and feature.values == [None]:
+            # A column whose values have all left the window keeps its kind, which stored rules rely on.
+            return with_missing(known)
+        if not isinstance(feature, Binned):
+            return feature
+        if index in self.settled:
+            return rebinning.with_outer_cuts(feature, self.settled[index], pieces[0], labels)
+        return rebinning.with_bounds_of(feature, rules)
+
+    def _pack(
+        self, batches: list[Batch], classes: list[Value], target: float, spread: Callable, rules: Sequence[Rule]
+    ) -> None:
+        if self.n_forgotten >= self.n_fitted:
+            self.settled = {}
+        labels = _labels(batches[0], classes)
+        features = list(spread(lambda index: self._feature(index, batches, labels, rules), range(len(self.names))))
+        self._fill(Schema(features), batches, classes, spread)
+        if self._need_finer_bins(target):
+            groups = Groups(self.table).get_leaders().astype(np.int64)
+            for index, coarse in self._refinable(self.schema).items():
                 column = batches[0].columns[index]
                 cuts = add_cuts(coarse.cuts, separating_cuts(coarse.numbers(column), labels, groups))
                 features[index] = coarse.with_cuts(cuts)
                 groups = np.unique(groups << 16 | features[index].encode(column), return_inverse=True)[1]
-            schema = Schema(features)
-            parts = [self._part(schema, batch, classes, spread) for batch in batches]
-        self.schema, self.parts, self.classes, self.n_binned = schema, parts, classes, len(labels)
+            self._fill(Schema(features), batches, classes, spread)
+        self.n_binned, self.n_fresh, self.n_new_values = len(labels), 0, 0
 
-    def _part(self, schema: Schema, batch: Batch, classes: list[Value], spread: Callable) -> Part:
-        part = Part(Table(schema.layout, len(classes), len(batch)))
-        if self.streaming:
-            part.cells = {i: [] for i, feature in enumerate(schema.features) if feature.keeps_cells}
-        if len(batch):
-            part.append(batch, self._encode(schema, batch, spread), self._labels(batch, classes), spread)
-        return part
+    def _fill(self, schema: Schema, batches: list[Batch], classes: list[Value], spread: Callable) -> None:
+        parts: list[Part] = []
+        spans: dict[int, Span] = {}
+        for batch in batches:
+            part = Part(Table(schema.layout, len(classes), len(batch)))
+            if self.keeps_cells:
+                part.cells = {index: [] for index, feature in enumerate(schema.features) if feature.keeps_cells}
+            if len(batch):
+                codes = _encode(schema, batch, spread)
+                part.append(batch, codes, _labels(batch, classes), spread)
+                for index, feature in schema.binned.items():
+                    if not isinstance(feature, Flag):
+                        lowest, highest = rebinning.span_of(feature, batch.columns[index], codes[index])
+                        other = spans.get(index, (lowest, highest))
+                        spans[index] = min(lowest, other[0]), max(highest, other[1])
+            parts.append(part)
+        self.schema, self.parts, self.classes, self.spans = schema, parts, classes, spans
 
-    def weigh(self, class_weight: Mapping[Value, float] | str | None) -> None:
-        """Gives the tables their weights: row weights times class weights, as integers."""
-        unchanged = class_weight is None and self.class_weights is None
-        self.class_weights = None
+    def weigh(self, class_weight: Mapping[Value, float] | str | None, in_table: bool = True) -> None:
+        """Sets `class_weights`, and gives the tables integer weights: row weights, times those if `in_table`."""
+        had_class_weights, self.class_weights = self.class_weights is not None, None
         if class_weight == "balanced":
             totals = np.bincount(self.table.get_labels(), self.parts[0].weights, len(self.classes))
             self.class_weights = np.ones(len(totals))
             np.divide(totals.sum(), np.count_nonzero(totals) * totals, out=self.class_weights, where=totals > 0)
         elif isinstance(class_weight, Mapping):
             self.class_weights = np.array([class_weight.get(label) or 1 for label in self.classes], float)
+        prices = self.class_weights if in_table else None
         for part in self.parts:
-            if part.table.n_rows and not (unchanged and part.weights is None):
+            if part.table.n_rows and (had_class_weights or prices is not None or part.weights is not None):
                 weights = part.repeats()
                 if weights is None:
                     weights = np.ones(part.table.n_rows)
                 n_repeats = weights.sum()
-                if self.class_weights is not None:
-                    weights = weights * self.class_weights[part.table.get_labels()]
+                if prices is not None:
+                    weights = weights * prices[part.table.get_labels()]
                 weights, part.unit = whole_weights(weights)
-                if self.class_weights is not None:
+                if prices is not None:
                     # Class weights price errors. They add no evidence, so their scale must not buy rules.
                     part.unit = weights.sum() / n_repeats
                 part.table.set_weights(weights)
+
+
+def _falls_short(table: Table, target: float) -> bool:
+    return Groups(table).ceiling < target * table.total
+
+
+def _labels(batch: Batch, classes: list[Value]) -> np.ndarray:
+    return batch.labels.recode({label: code for code, label in enumerate(classes)}, np.int32)
+
+
+def _encode(schema: Schema, batch: Batch, spread: Callable) -> list:
+    if not len(batch):
+        return []
+    return list(spread(lambda pair: pair[0].encode(pair[1]), zip(schema.features, batch.columns, strict=True)))

@@ -29,6 +29,16 @@ class Checkpoint(NamedTuple):
         return cls(**state)._replace(population=population, bands=bands)
 
 
+def after_forgetting(checkpoints: dict[str, Checkpoint], n_oldest: int) -> dict[str, Checkpoint]:
+    """The checkpoints once the oldest rows have left, so that the rows since each search are still counted rightly."""
+    return {name: kept._replace(n_searched=max(kept.n_searched - n_oldest, 0)) for name, kept in checkpoints.items()}
+
+
+def after_errors(checkpoints: dict[str, Checkpoint]) -> dict[str, Checkpoint]:
+    """The checkpoints of a model that is known to have erred on new rows, whatever has become of its old errors."""
+    return {name: kept._replace(errors=-1) for name, kept in checkpoints.items()}
+
+
 def checkpoints_state(checkpoints: dict[str, Checkpoint], examples: Examples) -> dict[str, Any]:
     return {name: checkpoint.state(examples) for name, checkpoint in checkpoints.items()}
 

@@ -1,6 +1,6 @@
 """Examples packed along the rows: one bitmap per feature value, per class and per weight plane."""
 cimport cython
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from gabil._native.data.bits cimport fill_bits, lowest_bit, popcount, set_bit
 from gabil._native.data.kernels cimport BLOCK_WORDS, supported_kernel
@@ -13,6 +13,8 @@ import numpy as np
 
 MOST_ROWS = 2**31 - 1024
 MOST_WEIGHT = 2**42
+# Room for the values that a stream may yet bring. On a large table its pages are never touched until then.
+cdef Py_ssize_t SPARE_BITMAPS = 32
 
 
 def kernel_names():
@@ -29,6 +31,38 @@ cdef const Kernel* chosen_kernel() except NULL:
     if name not in names:
         raise ValueError(f"GABIL_KERNEL is {name!r}, but this CPU runs only {', '.join(names)}")
     return supported_kernel(names.index(name))
+
+
+cdef void copy_bits(uint64_t* out, const uint64_t* bitmap, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Copies the bits [start, stop) to the front of `out`. The bits after `stop` must be clear."""
+    cdef Py_ssize_t w, shift = start & 63, last = ((stop - 1) >> 6) - (start >> 6)
+    bitmap += start >> 6
+    if not shift:
+        memcpy(out, bitmap, (last + 1) * 8)
+        return
+    for w in range(last):
+        out[w] = bitmap[w] >> shift | bitmap[w + 1] << (64 - shift)
+    if last * 64 < stop - start:
+        out[last] = bitmap[last] >> shift
+
+
+cdef inline Py_ssize_t n_genes_of(Layout layout, Py_ssize_t f) noexcept nogil:
+    return layout.features[f].stop - layout.features[f].first
+
+
+cdef void move_bitmaps(Table table, Layout layout, Py_ssize_t f) noexcept nogil:
+    """Puts a feature's bitmaps where `layout` has them, and clears those that it gains."""
+    cdef Py_ssize_t old = table.layout.features[f].bitmap, new = layout.features[f].bitmap, step, value
+    cdef Py_ssize_t n_kept = min(n_genes_of(table.layout, f), n_genes_of(layout, f))
+    if new < 0:
+        return
+    if new != old:
+        for step in range(n_kept):
+            value = n_kept - 1 - step if new > old else step
+            memmove(table.bitmaps + (new + value) * table.pitch, table.bitmaps + (old + value) * table.pitch,
+                    table.n_words * 8)
+    for value in range(n_kept, n_genes_of(layout, f)):
+        memset(table.bitmaps + (new + value) * table.pitch, 0, table.n_words * 8)
 
 
 @cython.final
@@ -68,8 +102,11 @@ cdef class Table:
 
     cdef void clear_rows(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
         cdef Py_ssize_t i
-        for i in range(self.layout.n_bitmaps + self.n_classes + 1):
+        for i in range(self.layout.n_bitmaps):
             fill_bits(self.bitmaps + i * self.pitch, start, stop, False)
+        # `everything` follows the last class.
+        for i in range(self.n_classes + 1):
+            fill_bits(members(self, i), start, stop, False)
 
     def truncate(self, Py_ssize_t n_rows):
         """Drops the rows from `n_rows` on, and resets every weight to 1."""
@@ -79,27 +116,80 @@ cdef class Table:
         self.clear_rows(n_rows, self.n_rows)
         self.set_length(n_rows)
 
+    def tail(self, Py_ssize_t start, Py_ssize_t n_coming=0):
+        """A new table of the rows from `start` on, each of weight 1, with room for `n_coming` more."""
+        if not 0 <= start <= self.n_rows or n_coming < 0:
+            raise ValueError(f"the table has only {self.n_rows} rows")
+        cdef Py_ssize_t i, n = self.n_rows - start, n_features = self.layout.n_features
+        cdef Table tail = Table(self.layout, self.n_classes, n + n_coming)
+        if not n:
+            return tail
+        self.begin_reading()
+        with nogil:
+            for i in range(self.layout.n_bitmaps):
+                copy_bits(tail.bitmaps + i * tail.pitch, self.bitmaps + i * self.pitch, start, self.n_rows)
+            for i in range(self.n_classes + 1):
+                copy_bits(members(tail, i), members(self, i), start, self.n_rows)
+            memcpy(tail.codes, self.codes + start * n_features, n * n_features * 2)
+            memcpy(tail.labels, self.labels + start, n * 4)
+        self.end_reading()
+        tail.set_length(n)
+        return tail
+
+    def set_layout(self, Layout layout not None):
+        """Gives features more genes at their ends, or takes unused ones away, and leaves the codes as they are.
+
+        It returns False and changes nothing if the bitmaps cannot be rearranged in place.
+        """
+        cdef Py_ssize_t f, row, n_features = self.layout.n_features
+        cdef bint grows = layout.n_genes >= self.layout.n_genes
+        if layout.bins != self.layout.bins:
+            raise ValueError("the layouts must have the same features and bins")
+        self.check_idle()
+        for f in range(n_features):
+            if n_genes_of(layout, f) != n_genes_of(self.layout, f) and grows != (
+                n_genes_of(layout, f) > n_genes_of(self.layout, f)
+            ):
+                raise ValueError("the features must all grow or all shrink")
+            if n_genes_of(layout, f) < n_genes_of(self.layout, f):
+                for row in range(self.n_rows):
+                    if self.codes[row * n_features + f] >= n_genes_of(layout, f):
+                        raise ValueError(f"column {f} holds a code outside its domain")
+            if (layout.features[f].bitmap < 0) != (self.layout.features[f].bitmap < 0):
+                return False
+        if self.bitmaps + layout.n_bitmaps * self.pitch > self.classes:
+            return False
+        # In this order no bitmap is overwritten before it has moved.
+        for f in range(n_features):
+            move_bitmaps(self, layout, n_features - 1 - f if grows else f)
+        for f in range(layout.n_bitmaps, self.layout.n_bitmaps):
+            memset(self.bitmaps + f * self.pitch, 0, self.n_words * 8)
+        self.layout = layout
+        return True
+
     cdef int make_room(self, Py_ssize_t n_rows) except -1:
         if n_rows <= self.capacity:
             return 0
-        cdef Py_ssize_t i, n_bitmaps = self.layout.n_bitmaps + self.n_classes + 2
+        cdef Py_ssize_t i, n_slots = self.layout.n_bitmaps + SPARE_BITMAPS
         cdef Py_ssize_t capacity = (max(n_rows, 2 * self.capacity) + 511) // 512 * 512
         cdef Py_ssize_t pitch = capacity // 64
         if pitch >= 512:
             # Staggers the bitmaps by nine cache lines modulo 4 KiB: an odd number spreads tiles over every set.
             pitch += (584 - pitch % 512) % 512
         cdef Arena arena = Arena()
-        cdef uint64_t* bitmaps = <uint64_t*>arena.take(n_bitmaps * pitch * 8)
+        cdef uint64_t* bitmaps = <uint64_t*>arena.take((n_slots + self.n_classes + 2) * pitch * 8)
         cdef uint16_t* codes = <uint16_t*>arena.take(capacity * self.layout.n_features * 2)
         cdef int32_t* labels = <int32_t*>arena.take(capacity * 4)
         if self.n_rows:
-            for i in range(n_bitmaps):
+            for i in range(self.layout.n_bitmaps):
                 memcpy(bitmaps + i * pitch, self.bitmaps + i * self.pitch, self.n_words * 8)
+            for i in range(self.n_classes + 1):
+                memcpy(bitmaps + (n_slots + i) * pitch, members(self, i), self.n_words * 8)
             memcpy(codes, self.codes, self.n_rows * self.layout.n_features * 2)
             memcpy(labels, self.labels, self.n_rows * 4)
         self.arena, self.capacity, self.pitch = arena, capacity, pitch
         self.bitmaps, self.codes, self.labels = bitmaps, codes, labels
-        self.targets.classes = self.classes = bitmaps + self.layout.n_bitmaps * pitch
+        self.targets.classes = self.classes = bitmaps + n_slots * pitch
         self.everything = self.classes + self.n_classes * pitch
         self.nothing = self.everything + pitch
         self.targets.n_classes, self.targets.pitch = self.n_classes, pitch
@@ -256,6 +346,17 @@ cdef class Table:
         """A copy of the codes, one row per feature."""
         codes = np.frombuffer((<char*>self.codes)[:self.n_rows * self.layout.n_features * 2], np.uint16)
         return codes.reshape(self.n_rows, self.layout.n_features).T.copy()
+
+    def get_column(self, Py_ssize_t feature):
+        """A copy of one feature's codes."""
+        if not 0 <= feature < self.layout.n_features:
+            raise IndexError(f"the table has only {self.layout.n_features} features")
+        column = np.empty(self.n_rows, np.uint16)
+        cdef uint16_t[::1] out = column
+        cdef Py_ssize_t row
+        for row in range(self.n_rows):
+            out[row] = self.codes[row * self.layout.n_features + feature]
+        return column
 
     def get_labels(self):
         return np.frombuffer((<char*>self.labels)[:self.n_rows * 4], np.int32)

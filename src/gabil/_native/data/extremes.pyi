@@ -1,0 +1,3 @@
+import numpy as np
+
+def extremes(numbers: np.ndarray, codes: np.ndarray, last_bin: int) -> tuple[float, float]: ...

@@ -1,0 +1,3 @@
+import numpy as np
+
+def change_point(lines: np.ndarray, labels: np.ndarray, line_labels: np.ndarray) -> tuple[int, float]: ...

@@ -1,0 +1,126 @@
+"""Packed rows, with what their codes cannot tell: their weights, and in a stream their cells."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gabil._input.batch import Batch
+from gabil._input.column_types import Categories, Column, column_state, concatenate, restore_column
+from gabil._input.values import Value
+from gabil._native.data.layout import Layout
+from gabil._native.data.table import Table
+from gabil._packing.schema import Schema
+
+# A column's cells are kept as they came, batch by batch, until there are this many pieces.
+MOST_PIECES = 48
+
+
+@dataclass
+class Part:
+    """The training rows, or the held-out ones."""
+
+    table: Table
+    weights: np.ndarray | None = None
+    # In a stream, the cells that codes cannot restore: those of the features that say `keeps_cells`.
+    cells: dict[int, list[Column]] = field(default_factory=dict)
+    unit: float = 1.0  # the table's weight of a row that counts once
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "codes": self.table.get_codes(),
+            "labels": self.table.get_labels(),
+            "table_weights": self.table.get_weights(),
+            "weights": self.weights,
+            "cells": {index: [column_state(piece) for piece in pieces] for index, pieces in self.cells.items()},
+            "unit": self.unit,
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any], schema: Schema, n_classes: int) -> "Part":
+        table = _table_of(schema.layout, n_classes, state["codes"], state["labels"])
+        if state["table_weights"] is not None:
+            table.set_weights(state["table_weights"])
+        cells = {index: [restore_column(piece) for piece in pieces] for index, pieces in state["cells"].items()}
+        return cls(table, state["weights"], cells, state["unit"])
+
+    def copy(self) -> "Part":
+        """Another part on the same table."""
+        return Part(self.table, self.weights, {index: [*pieces] for index, pieces in self.cells.items()}, self.unit)
+
+    def repeats(self) -> np.ndarray | None:
+        """Row weights as repeat counts: scaled up if they total less than the rows."""
+        return None if self.weights is None else self.weights / self.weight_of_one_repeat()
+
+    def weight_of_one_repeat(self) -> float:
+        return 1.0 if self.weights is None or not len(self.weights) else min(1.0, self.weights.mean())
+
+    def append(self, batch: Batch, codes: list, labels: np.ndarray, spread: Callable) -> None:
+        if self.weights is not None or batch.weights is not None:
+            before = np.ones(self.table.n_rows) if self.weights is None else self.weights
+            self.weights = np.concatenate([before, batch.row_weights()])
+        self.table.append(codes, labels, spread)
+        for index, pieces in self.cells.items():
+            column = batch.columns[index]
+            pieces.append(column.copy() if isinstance(column, np.ndarray) else column)
+            if len(pieces) >= MOST_PIECES:
+                _merge_last(pieces)
+
+    def set_layout(self, layout: Layout) -> None:
+        """Goes over to a layout with more genes, in which the codes mean what they did."""
+        table = self.table
+        if not table.set_layout(layout):
+            self.table = _table_of(layout, table.n_classes, table.get_codes(), table.get_labels())
+
+    def tail(self, start: int) -> "Part":
+        """A part of the rows from `start` on, which shares no memory with this one. Its table has no weights."""
+        n_kept = self.table.n_rows - start
+        cells = {index: [_compact(self.last_cells(index, n_kept))] if n_kept else [] for index in self.cells}
+        weights = None if self.weights is None or (self.weights[start:] == 1).all() else self.weights[start:].copy()
+        return Part(self.table.tail(start, n_kept // 4), weights, cells)
+
+    def last_cells(self, index: int, n_rows: int) -> Column:
+        """The kept cells of the latest rows, of which there must be at least one."""
+        last = []
+        for piece in reversed(self.cells[index]):
+            last.append(piece[-n_rows:] if len(piece) > n_rows else piece)
+            n_rows -= len(piece)
+            if n_rows <= 0:
+                break
+        return concatenate(last[::-1])
+
+    def column(self, index: int, schema: Schema) -> Column:
+        """The kept cells of a feature, or else cells that have its codes."""
+        if self.cells.get(index):
+            return concatenate(self.cells[index])
+        return schema.features[index].decode(self.table.get_column(index))
+
+    def unpack(self, schema: Schema, classes: list[Value]) -> Batch:
+        columns = [self.column(index, schema) for index in range(len(schema.features))]
+        return Batch(columns, Categories(self.table.get_labels(), list(classes)), self.weights)
+
+
+def _table_of(layout: Layout, n_classes: int, codes: np.ndarray, labels: np.ndarray) -> Table:
+    table = Table(layout, n_classes, len(labels))
+    if len(labels):
+        table.append(np.ascontiguousarray(codes), labels)
+    return table
+
+
+def _merge_last(pieces: list[Column]) -> None:
+    """Joins the last pieces, back to one that is longer than all after it. So a cell is copied about log n times."""
+    first = MOST_PIECES // 2
+    n_rows = sum(map(len, pieces[first:]))
+    while first and len(pieces[first - 1]) <= n_rows:
+        first -= 1
+        n_rows += len(pieces[first])
+    pieces[first:] = [concatenate(pieces[first:])]
+
+
+def _compact(column: Column) -> Column:
+    """A copy that keeps neither the array that it was cut from nor the values that no row holds."""
+    if isinstance(column, Categories):
+        used, codes = np.unique(column.codes, return_inverse=True)
+        return Categories(codes.astype(np.int32), [column.values[code] for code in used.tolist()], column.order)
+    return column[np.arange(len(column))]

@@ -1,0 +1,61 @@
+"""Finds where a stream's concept has changed, from when the present model is right and when it is wrong.
+
+While the concept stands, the order of the rows is chance, so each line of the model errs at one rate throughout.
+"""
+
+from math import log
+
+import numpy as np
+
+from gabil._native.match.change_point import change_point
+
+# A change needs the evidence of `BASE_EVIDENCE + log(rows)` nats: it could lie at any row, and the longer the window,
+# the more a false alarm loses.
+BASE_EVIDENCE = 1.0
+# A model fits the rows that it was searched on better than later ones, which looks like a change. So unless those rows
+# show the change themselves, the models of the day must have erred more after it too, by this share of that evidence.
+CONFIRMATION = 0.4
+CONFIRMATION_IF_OVERFITTED = 1.0
+
+
+def find_change(entries: np.ndarray, line_labels: np.ndarray, n_unseen: int, may_overfit: bool) -> int:
+    """How many of a ledger's entries precede a change, or 0. The model has not seen the last `n_unseen`."""
+    needed = BASE_EVIDENCE + log(len(entries))
+    rough, evidence = change_point(entries["line"], entries["label"], line_labels)
+    if evidence < needed:
+        return 0
+    n_before = _likeliest_start(entries, line_labels, rough)
+    if _rise(entries["missed"], n_before) >= needed * (CONFIRMATION_IF_OVERFITTED if may_overfit else CONFIRMATION):
+        return n_before
+    seen = entries[: max(len(entries) - n_unseen, 0)]
+    return n_before if change_point(seen["line"], seen["label"], line_labels)[1] >= needed else 0
+
+
+def _likeliest_start(entries: np.ndarray, line_labels: np.ndarray, rough: int) -> int:
+    """The best of all the splits, under the lines' error rates before and after the `rough` one."""
+    lines = entries["line"]
+    outcomes = 2 * lines + (entries["label"] != line_labels.take(lines))
+    early, late = (_log_rates(part, len(line_labels)) for part in (outcomes[:rough], outcomes[rough:]))
+    # Whole numbers add up alike on every CPU.
+    gains = np.array([round(1024 * (a - b)) for a, b in zip(early, late, strict=True)]).take(outcomes[:-1])
+    return int(gains.cumsum().argmax()) + 1
+
+
+def _log_rates(outcomes: np.ndarray, n_lines: int) -> list[float]:
+    """Of being right and of being wrong, line by line. A line with few rows errs about as the whole model does."""
+    counts = np.bincount(outcomes, minlength=2 * n_lines).reshape(n_lines, 2)
+    smoothed = counts + (counts.sum(axis=0) + 0.5) / (len(outcomes) + 1)
+    return [log(rate) for rate in (smoothed / smoothed.sum(axis=1, keepdims=True)).ravel().tolist()]
+
+
+def _rise(missed: np.ndarray, n_before: int) -> float:
+    """The log-likelihood ratio for a higher rate after the split than before it."""
+    n_after, early, late = len(missed) - n_before, int(missed[:n_before].sum()), int(missed[n_before:].sum())
+    if late * n_before <= early * n_after:
+        return 0.0
+    return log_likelihood(n_before, early) + log_likelihood(n_after, late) - log_likelihood(len(missed), early + late)
+
+
+def log_likelihood(n_rows: float, n_errors: float) -> float:
+    """Of so many errors in so many rows, at the rate that makes them likeliest."""
+    return sum(n * log(n / n_rows) for n in (n_errors, n_rows - n_errors) if n > 0)
