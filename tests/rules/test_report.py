@@ -162,6 +162,12 @@ def test_changes_between_two_lists():
     assert old.report(X, previous=old).changed_rules.empty
 
 
+def test_an_edited_rule_is_paired_with_the_one_of_its_label():
+    old = RuleSet([({"x0": {"le": 3}}, 1)], 0)
+    new = RuleSet([({"x0": {"gt": 9}}, 2), ({"x0": {"le": 2}}, 1)], 0)
+    assert new.report([[0]], previous=old).changed_rules["change"].tolist() == ["added", "conditions"]
+
+
 def test_the_page_stands_alone_and_users_text_stays_text(tmp_path):
     name, value, label = "<b>$a$", '</td><script>alert("é")</script>', "<img src=x>&"
     rules = RuleSet([({name: {"in": [value]}}, label)], "no")

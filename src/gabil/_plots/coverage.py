@@ -48,6 +48,6 @@ def plot_coverage(rules: RuleSet, X: Any = None, y: Any = None, *, ax: Axes | No
     ax.barh(places, (rows - right)[shown], 2, left=right[shown], color="C3", label="wrong")
     ax.set_yticks(places, [literal("\n".join(text)) for text in wrapped], fontsize=8)
     left_out = f"; {len(lines) - len(shown)} rules with fewer rows are left out" if len(shown) < len(lines) else ""
-    ax.set(xlabel=f"rows decided (the first rule that matches decides{left_out})", ylim=(heights.sum(), 0))
+    ax.set(xlabel=f"rows decided (the first match wins{left_out})", ylim=(heights.sum(), 0))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     return ax

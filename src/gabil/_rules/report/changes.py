@@ -1,7 +1,7 @@
 """What changed between two models: their rules, and the rows whose label changed."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
@@ -9,24 +9,29 @@ import numpy as np
 
 from gabil._input.batch import label_array
 from gabil._rules.report.figures import Figures, Table
-from gabil._rules.rule import Rule
 
 if TYPE_CHECKING:
     from gabil._rules.model import Model
 
 
+def _likenesses(model: "Model") -> list[Sequence[Hashable]]:
+    """Per rule, what it may share with a counterpart: its conditions or just its columns, with or without outcome."""
+    rules, outcomes = model._rules, model._rule_outcomes()[:-1]
+    columns = [frozenset(rule._conditions) for rule in rules]
+    return [list(zip(rules, outcomes, strict=True)), rules, list(zip(columns, outcomes, strict=True)), columns]
+
+
 def _pair_rules(old: "Model", new: "Model") -> dict[int, int]:
-    """For each new rule that has one, its old counterpart: an equal rule, or else one that tests the same columns."""
+    """For each new rule that has one, its old counterpart. The closest likenesses are paired first."""
     pairs: dict[int, int] = {}
-    keys: list[Callable[[Rule], Hashable]] = [lambda rule: rule, lambda rule: frozenset(rule._conditions)]
-    for key in keys:
+    for old_keys, new_keys in zip(_likenesses(old), _likenesses(new), strict=True):
         waiting, taken = defaultdict[Hashable, deque[int]](deque), set(pairs.values())
-        for index, rule in enumerate(old._rules):
+        for index, key in enumerate(old_keys):
             if index not in taken:
-                waiting[key(rule)].append(index)
-        for index, rule in enumerate(new._rules):
-            if index not in pairs and waiting[key(rule)]:
-                pairs[index] = waiting[key(rule)].popleft()
+                waiting[key].append(index)
+        for index, key in enumerate(new_keys):
+            if index not in pairs and waiting[key]:
+                pairs[index] = waiting[key].popleft()
     return dict(sorted(pairs.items()))
 
 
