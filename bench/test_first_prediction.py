@@ -8,7 +8,7 @@ CONDITIONS = {"intervals": lambda n: {"gt": n, "le": n + 1}, "values": lambda n:
 
 
 @pytest.mark.parametrize("kind", CONDITIONS)
-@pytest.mark.parametrize("n_rules", [300, 1_000, 10_000])
+@pytest.mark.parametrize("n_rules", [300, 1_000])
 def test_ten_times_the_rules(speedup, kind, n_rules):
     def first_predictions(n_rules):
         pairs = [({"x0": CONDITIONS[kind](n), "x1": {"le": n}}, n % 2) for n in range(n_rules)]

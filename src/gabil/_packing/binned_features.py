@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, time
-from functools import cached_property
 from math import ceil, floor, inf, isfinite, nextafter
 from typing import Any, Self
 
@@ -17,12 +16,11 @@ from gabil._input.column_types import (
     as_numbers,
     as_times,
     float_at_least,
-    has_long_integers,
     number_array,
 )
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, position, scale_of, value_at
-from gabil._native.data.encoding import bin_numbers
-from gabil._packing.feature import Feature, highest
+from gabil._native.data.encoding import bin_numbers, survey
+from gabil._packing.feature import Feature, highest_code
 from gabil._rules.conditions import HIGHEST, Condition, Edge, ValueSet, interval
 
 
@@ -63,11 +61,14 @@ class Binned(Feature):
     def with_cuts(self, cuts: np.ndarray) -> Self:
         """The feature with these cuts. If it is `whole`, those that it does not have yet are rounded down."""
         if self.whole:
-            own = set(self.cuts.tolist())
-            kept = [cut for cut in cuts.tolist() if cut in own]
-            # A cut that rounds to the same number as a kept one would leave an empty bin.
-            rounded = set(map(floor, cuts.tolist())).difference(map(floor, kept))
-            cuts = np.array(sorted([*kept, *rounded]), np.float64)
+            # Adding zero turns -0.0 into 0.0.
+            rounded = np.floor(cuts) + 0.0
+            if len(self.cuts):
+                # A cut that rounds to the same number as a kept one would leave an empty bin.
+                kept = np.intersect1d(cuts, self.cuts)
+                cuts = np.union1d(kept, np.setdiff1d(rounded, np.floor(kept)))
+            else:
+                cuts = np.unique(rounded) if np.count_nonzero(rounded[1:] <= rounded[:-1]) else rounded
         return replace(self, cuts=cuts)
 
     def with_edges(self, edges: list[Edge]) -> Self:
@@ -96,7 +97,7 @@ class Binned(Feature):
 
     def encode(self, column: Column) -> np.ndarray | None:
         codes = bin_numbers(self.numbers(column), self.cuts)
-        return codes if self.has_missing or highest(codes) <= len(self.cuts) else None
+        return codes if self.has_missing or highest_code(codes) <= len(self.cuts) else None
 
     def _whole_numbers_in_bins(self) -> list[int]:
         tops = [floor(cut) for cut in self.cuts.tolist()]
@@ -145,14 +146,10 @@ class Numeric(Binned):
 
     def numbers(self, column: Column) -> np.ndarray:
         cells = as_exact_numbers(column, self.name)
-        if self._has_long_cuts and has_long_integers(cells):
+        if cells.dtype.kind in "iu" and len(self.cuts) and max(-self.cuts[0], self.cuts[-1]) >= MAX_EXACT_FLOAT:
             # Python's integers are rounded up, which takes none of them across a cut.
             cells = cells.astype(object)
         return as_numbers(cells, self.name)
-
-    @cached_property
-    def _has_long_cuts(self) -> bool:
-        return len(self.cuts) > 0 and max(-self.cuts[0], self.cuts[-1]) >= MAX_EXACT_FLOAT
 
     def _cut_at(self, edge: Edge) -> float:
         return float(edge.position) if edge.above else nextafter(edge.position, -inf)
@@ -177,10 +174,10 @@ class Flag(Numeric):
         return self
 
     def encode(self, column: Column) -> np.ndarray | None:
-        numbers = self.numbers(column)
-        codes = bin_numbers(numbers, self.cuts)
-        n_odd = np.count_nonzero(numbers != codes)
-        return codes if not n_odd or (self.has_missing and n_odd == np.count_nonzero(np.isnan(numbers))) else None
+        numbers = as_numbers(column, self.name)
+        lowest, highest, n_missing, whole = survey(numbers)
+        fits = whole and lowest >= 0 and highest <= 1 and (self.has_missing or not n_missing)
+        return bin_numbers(numbers, self.cuts) if fits else None
 
     def decode(self, codes: np.ndarray) -> Column:
         return np.array([0, 1, np.nan]).take(codes)

@@ -11,7 +11,7 @@ from gabil._input.column_types import (
 from gabil._rules.conditions import Condition
 
 
-def highest(codes: np.ndarray) -> int:
+def highest_code(codes: np.ndarray) -> int:
     """The highest code, or 0 if there is none. `max` is slow on the single row that a stream brings."""
     return codes[0] if len(codes) == 1 else codes.max(initial=0)
 

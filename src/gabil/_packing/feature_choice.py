@@ -15,6 +15,7 @@ from gabil._input.column_types import (
     Times,
     as_categories,
     as_exact_numbers,
+    as_numbers,
     as_times,
     concatenate,
     has_long_integers,
@@ -33,7 +34,7 @@ from gabil._input.values import (
     scale_of,
 )
 from gabil._limits import MAX_VALUES, check_limit
-from gabil._native.data.encoding import are_whole
+from gabil._native.data.encoding import survey
 from gabil._packing.binned_features import Binned, Flag, LongIntegers, Numeric, Temporal
 from gabil._packing.binning import MAX_BINS, add_cuts, find_cuts
 from gabil._packing.calendar import coarsest_unit, round_cuts
@@ -139,30 +140,30 @@ class FeatureChooser:
         return name not in self.domains and name not in self._conditions and name not in self.monotonic
 
     def _of_numbers(self, name: str, cells: np.ndarray, training: Training, known: Feature | None) -> Feature:
-        is_long = has_long_integers(cells)
-        feature = _long_integers(name, cells) if is_long else Numeric(name, _NO_CUTS, False)
-        numbers = feature.numbers(cells)
-        feature.whole = feature.whole or cells.dtype.kind in "iu" or are_whole(numbers)
-        n_missing = np.count_nonzero(np.isnan(numbers))
+        numbers = as_numbers(cells, name)
+        lowest, highest, n_missing, whole = survey(numbers)
         if n_missing == len(numbers):
             return Nominal(name, [None])
+        if whole and lowest >= 0 and highest <= 1 and self._is_flag(name, has_both=lowest < highest):
+            return Flag(name, np.zeros(1), n_missing > 0, whole=True)
+        feature: Binned = Numeric(name, _NO_CUTS, n_missing > 0, whole)
+        is_long = max(-lowest, highest) >= MAX_EXACT_FLOAT and has_long_integers(cells)
+        if is_long:
+            feature = replace(_long_integers(name, cells), has_missing=n_missing > 0)
+            numbers = feature.numbers(cells)
         may_leave_out = feature.whole and len(self.names) > 1 and self._may_leave_out(name)
         if may_leave_out and (is_saved_index(name) or are_serial_numbers(name, cells)):
             return _identifier(name, known, is_numeric=True)
         if is_long and known is None and name not in self.domains and _are_merged(cells, numbers):
             return self._of_values(name, as_categories(cells), known, streaming=True)
-        feature.has_missing = bool(n_missing)
-        cuts = find_cuts(numbers[: len(training.labels)], *training)
-        if feature.whole and not is_long and len(cuts) <= 1 and self._is_flag(name, numbers, len(cuts) > 0):
-            return Flag(name, np.zeros(1), feature.has_missing, whole=True)
-        return self._with_bins(feature, cuts)
+        return self._with_bins(feature, find_cuts(numbers[: len(training.labels)], *training))
 
-    def _is_flag(self, name: str, numbers: np.ndarray, is_cut: bool) -> bool:
+    def _is_flag(self, name: str, has_both: bool) -> bool:
+        """Whether to test a column of 0 and 1 by its values."""
         conditions = self._conditions.get(name, ())
         if name in self.monotonic or any(condition.scale is not None for condition in conditions):
             return False
-        is_tested = is_cut or any(condition.values for condition in conditions)
-        return is_tested and np.fmin.reduce(numbers) >= 0 and np.fmax.reduce(numbers) <= 1
+        return has_both or any(condition.values for condition in conditions)
 
     def _of_times(self, name: str, column: Times, training: Training) -> Feature:
         feature = Temporal(name, _NO_CUTS, False, whole=True, scale_name=column.scale.name)

@@ -14,7 +14,7 @@ from gabil._input.column_types import (
 from gabil._input.spelling import Spellings
 from gabil._input.values import Value, in_order
 from gabil._packing.binned_features import Flag, LongIntegers, Numeric, Temporal
-from gabil._packing.feature import Feature, highest
+from gabil._packing.feature import Feature, highest_code
 from gabil._rules.conditions import ANYTHING, NOTHING, Condition, ValueSet, category_range
 
 _UNKNOWN = 65_535
@@ -53,9 +53,9 @@ class Nominal(Feature):
     def encode(self, column: Column) -> np.ndarray | None:
         column = as_categories(column)
         codes = column.recode(self.index, np.uint16, _UNKNOWN)
-        if highest(codes) == _UNKNOWN:
+        if highest_code(codes) == _UNKNOWN:
             codes = self.spellings.respell(column).recode(self.index, np.uint16, _UNKNOWN)
-            return None if highest(codes) == _UNKNOWN else codes
+            return None if highest_code(codes) == _UNKNOWN else codes
         return codes
 
     def decode(self, codes: np.ndarray) -> Column:
@@ -148,7 +148,7 @@ class Pooled(Nominal):
     def encode(self, column: Column) -> np.ndarray | None:
         column = self.spellings.respell(as_categories(column))
         codes = column.recode({None: _UNKNOWN} | self.index, np.uint16, len(self.values))
-        return None if highest(codes) == _UNKNOWN else codes
+        return None if highest_code(codes) == _UNKNOWN else codes
 
     def decode(self, codes: np.ndarray) -> Column:
         rare = "?" * (1 + max((len(str(value)) for value in self.values), default=0))

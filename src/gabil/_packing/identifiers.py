@@ -27,6 +27,7 @@ _THINGS = frozenset(
     employee student account order invoice ticket transaction""".split()  # noqa: SIM905
 )
 _NUMBERS = frozenset("# no nr num number idx index seq".split())  # noqa: SIM905
+_NUMBERED_THINGS = frozenset(thing + number for thing in _THINGS for number in ("id", *_NUMBERS))
 
 
 class IdentifierWarning(UserWarning):
@@ -62,8 +63,7 @@ def _is_named_as_identifier(name: str) -> bool:
     words = _words(name)
     if words[-1] in _IDENTIFIERS or words[0] in ("id", "serial") or _ROW_LABELS.fullmatch(name):
         return True
-    ending = "".join(words[-2:])
-    return any(ending.removesuffix(last) in _THINGS for last in ("id", *_NUMBERS) if ending.endswith(last))
+    return "".join(words[-2:]) in _NUMBERED_THINGS or words[-1] in _NUMBERED_THINGS
 
 
 def _is_named_as_numbering(name: str) -> bool:
@@ -85,9 +85,11 @@ def are_serial_numbers(name: str, numbers: np.ndarray) -> bool:
     if _is_named_as_identifier(name):
         distinct = np.unique(numbers[numbers == numbers])
         return len(distinct) > 0.9 * len(numbers)
+    if len(set(head)) < len(head):
+        return False
     is_numbering = _is_named_as_numbering(name)
     is_far_from_zero = len(numbers) >= MIN_UNNAMED_SERIALS and min(head) >= MIN_UNNAMED_START
-    if not (is_numbering or is_far_from_zero) or len(set(head)) < len(head):
+    if not (is_numbering or is_far_from_zero):
         return False
     lowest, highest = (end.item() if isinstance(end, np.generic) else end for end in (numbers.min(), numbers.max()))
     # A training split leaves gaps in the run.

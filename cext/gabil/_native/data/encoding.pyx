@@ -92,18 +92,21 @@ def bin_numbers(const real[:] column not None, const double[::1] cuts not None):
     return codes
 
 
-def are_whole(const real[:] column not None):
-    """Whether every number but NaN is a whole one within 2**53 of zero."""
-    cdef Py_ssize_t i
-    cdef double number
+def survey(const real[:] column not None):
+    """(the least number, the greatest, how many are NaN, whether all others are whole and within 2**53 of zero)"""
+    cdef Py_ssize_t i, n_missing = 0
+    cdef double number, lowest = INFINITY, highest = -INFINITY
     cdef bint whole = True
     with nogil:
         for i in range(column.shape[0]):
             number = column[i]
-            if number == number and (fabs(number) > 9007199254740992.0 or <double><int64_t>number != number):
+            if number != number:
+                n_missing += 1
+                continue
+            lowest, highest = min(lowest, number), max(highest, number)
+            if whole and (fabs(number) > 9007199254740992.0 or <double><int64_t>number != number):
                 whole = False
-                break
-    return whole
+    return lowest, highest, n_missing, whole
 
 
 def mark_used(const int32_t[:] codes not None, Py_ssize_t n_values, const uint8_t[::1] marks=None):
