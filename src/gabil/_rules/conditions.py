@@ -407,15 +407,3 @@ def _to_json(value: Any) -> Any:
     if isinstance(value, date | time):
         return {"time": show(value)}
     return {"number": repr(value)} if value in (-inf, inf) else value
-
-
-def meet(a: Condition, b: Condition, name: str) -> Condition:
-    return a.meet(b, name)
-
-
-def join(a: Condition, b: Condition, name: str) -> Condition:
-    return a.join(b, name)
-
-
-def to_text(condition: Condition, name: str) -> str:
-    return condition.text(name)
