@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, time
 
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 import xlwt
@@ -154,6 +155,15 @@ def test_types_of_parquet(read):
         "wait": [60, 120],
         "y": [2**53, 2**53 + 1],
     }
+
+
+@pytest.mark.parametrize("write", ["write_ipc", "write_parquet"])
+def test_types_of_polars(read, write):
+    frame = pl.DataFrame({"text": ["a ", "b", "c"], "bytes": [b"x", b"\xff", b""], "y": ["p", "q", None]})
+    frame = frame.with_columns(size=pl.Series(["L", "S", "S"], dtype=pl.Enum(["S", "L"])), list=pl.concat_list("y"))
+    table = read(written(getattr(frame.cast({"y": pl.Categorical}), write)), "--target y --ignore list", "t.bin")
+    assert table == {"text": ["a", "b"], "bytes": ["x", "\\xff"], "size": ["L", "S"], "y": ["p", "q"]}
+    assert read.examples.columns["size"].order == ("S", "L")
 
 
 def test_arff_weights_and_what_sparse_rows_leave_out(read):

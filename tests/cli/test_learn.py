@@ -1,14 +1,16 @@
 """`gabil learn` reaches the learners' options, and says what it read and how well the model does."""
 
 import inspect
+import io
 import os
 import signal
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
-from gabil import GABIL, RuleSet
+from gabil import AGABIL, GABIL, RuleScorer, RuleSet, Scorecard
 from gabil._cli import learn, learner_options
 from gabil._cli.arguments import build_parser
 
@@ -16,9 +18,10 @@ from gabil._cli.arguments import build_parser
 SKEWED = "shift,count,state\n" + "night,9,fault\n" * 12 + "night,1,fine\n" * 28 + "day,1,fine\n" * 160
 
 
-def test_every_parameter_that_a_flag_can_express_has_one():
+@pytest.mark.parametrize("learner", [GABIL, AGABIL, RuleScorer])
+def test_every_parameter_that_a_flag_can_express_has_one(learner):
     flagged = {flag.parameter for flag in learner_options._ALL_FLAGS}
-    others = set(inspect.signature(GABIL).parameters) - flagged
+    others = set(inspect.signature(learner).parameters) - flagged
     assert others <= {"domains", "random_state", "fitness", "callback", "verbose", "window"}
 
 
@@ -67,6 +70,7 @@ def test_each_column_is_listed_as_it_was_read(command):
     [
         ("--max-rules -1", "--max-rules must"),
         ("--adaptive --consistency 0.9", "--consistency has no meaning with --adaptive"),
+        ("--scorecard --search classic", "--search has no meaning with --scorecard"),
         ("--effort 0", "--effort must"),
         ("--monotonic count", "COLUMN=+1"),
         ("--class-weight fault", "LABEL=WEIGHT"),
@@ -77,6 +81,23 @@ def test_each_column_is_listed_as_it_was_read(command):
 )
 def test_a_bad_option_is_named_as_a_flag(command, options, cause):
     assert cause in command(f"learn FILE {options}", SKEWED).err
+
+
+@pytest.mark.parametrize("content", [SKEWED, SKEWED + "dusk,5,worn\n" * 30], ids=["two classes", "three"])
+def test_a_scorecard_is_learnt_shown_and_applied(command, content):
+    learnt = command("learn FILE --scorecard --folds 2 --output model", content).out
+    card, rows = Scorecard.load("model"), [["night", 9], ["day", 1]]
+    assert f"\n{card}\n" in learnt
+    assert command("show model").out == f"{card}\n"
+    out = command("predict model FILE --rule", "shift,count\nnight,9\nday,1\n").out
+    table = pd.read_csv(io.StringIO(out), dtype={"rules": str}, keep_default_na=False)
+    assert table["prediction"].tolist() == ["fault", "fine"]
+    assert table.filter(like="points").to_numpy().ravel().tolist() == card.points(rows).ravel().tolist()
+    X = pd.DataFrame(rows, columns=["shift", "count"])
+    matches = [RuleSet([(rule, True)], False).predict(X) for rule, _ in card]
+    matching = [[str(number) for number, flags in enumerate(matches) if flags[row]] for row in range(2)]
+    assert [numbers.split() for numbers in table["rules"]] == matching
+    assert "Accuracy 100.0%" in command("evaluate model FILE", content).out
 
 
 def test_show_exports(command):

@@ -29,7 +29,7 @@ def is_usual_marker(text: str) -> bool:
 
 def is_text(column: pa.ChunkedArray) -> bool:
     kind = column.type
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 class Markers:
@@ -95,12 +95,6 @@ def _encode_text(column: pa.ChunkedArray, markers: Markers) -> Categories:
 def read_as_stored(sheet: Sheet, name: str, markers: Markers) -> Column:
     """Text stays text, and other cells keep the type that the file gives them."""
     column = sheet.by_name[name]
-    if pa.types.is_dictionary(column.type) and not column.type.ordered:
-        column = column.cast(column.type.value_type)
-    if pa.types.is_duration(column.type):
-        column = pa.chunked_array([[None if span is None else span.total_seconds() for span in column.to_pylist()]])
-    elif pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        column = pa.chunked_array([[None if cell is None else str(cell) for cell in column.to_pylist()]], pa.string())
     if is_text(column):
         return _encode_text(column, markers)
     return markers.apply(read_frame(pa.table({name: column})).column(0))

@@ -37,10 +37,14 @@ def _fit(learner: Any, examples: Examples) -> set[str]:
     return {warning.message.column for warning in caught if isinstance(warning.message, IdentifierWarning)}
 
 
+def _aims_at_probabilities(options: Namespace) -> bool:
+    return bool(options.scorecard or options.objective == "log_loss")
+
+
 def _choose_focus(model: Model, options: Namespace, classes: Classes, positive: Any) -> int | None:
     """The class whose own measures say more than the accuracy does."""
     has_floor = options.min_precision is not None or options.min_recall is not None
-    gives_rates = options.objective == "log_loss" and classes.rare() is None
+    gives_rates = _aims_at_probabilities(options) and classes.rare() is None
     if positive is None and len(classes.labels) == 2 and (has_floor or gives_rates):
         positive = model._pos_label()
     if positive in classes.labels and len(classes.labels) > 1:
@@ -55,16 +59,16 @@ def run(options: Namespace) -> None:
     examples = read_examples(options, weight=options.weight)
     learner = make_learner(options, examples)
     identifiers = _fit(learner, examples)
-    model = learner.rules_
+    model = learner.scorecard_ if options.scorecard else learner.rules_
     if options.output:
         model._with_reading(examples.memory.to_json()).save(options.output)
     print(summarise(examples, {name for rule in model._rules for name in rule._conditions}, identifiers))
     print(f"\n{model}\n\nTraining accuracy: {learner.consistency_:.1%}", flush=True)
     classes = Classes.of(examples)
     rare = classes.rare()
-    counts_errors = options.objective != "log_loss" and options.class_weight is None
+    counts_errors = not _aims_at_probabilities(options) and options.class_weight is None
     if rare is not None and classes.labels[rare] not in model._rule_labels() and counts_errors:
-        advice = "try --objective log_loss or --class-weight balanced"
+        advice = "try --objective log_loss, --scorecard or --class-weight balanced"
         print(f"No rule predicts the rare class {show(classes.labels[rare])}; {advice}.")
     if n_folds:
         focus = _choose_focus(model, options, classes, learner.pos_label)

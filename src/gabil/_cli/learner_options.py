@@ -11,6 +11,7 @@ from gabil._cli.models import load_model_file
 from gabil._cli.sheet import find_among
 from gabil._estimators.agabil import AGABIL
 from gabil._estimators.gabil import GABIL
+from gabil._estimators.rule_scorer import RuleScorer
 from gabil._input.numbers import parse_number
 
 
@@ -106,6 +107,7 @@ def in_terms_of_flags(message: str) -> str:
 def add_learner_arguments(parser: ArgumentParser) -> None:
     learner = parser.add_mutually_exclusive_group()
     learner.add_argument("--adaptive", action="store_true", help="use AGABIL in place of GABIL")
+    learner.add_argument("--scorecard", action="store_true", help="learn rules whose points add up, with RuleScorer")
     for title, flags in _FLAGS.items():
         group = parser.add_argument_group(title)
         for flag in flags:
@@ -149,8 +151,14 @@ def _convert(parameter: str, given: Any, examples: Examples) -> Any:
     return load_model_file(given) if isinstance(given, Path) else given
 
 
+def _choose_learner(options: Namespace) -> tuple[Any, str]:
+    if options.scorecard:
+        return RuleScorer, "with --scorecard"
+    return (AGABIL, "with --adaptive") if options.adaptive else (GABIL, "without --adaptive")
+
+
 def make_learner(options: Namespace, examples: Examples) -> Any:
-    learner, chosen_by = (AGABIL, "with --adaptive") if options.adaptive else (GABIL, "without --adaptive")
+    learner, chosen_by = _choose_learner(options)
     known = inspect.signature(learner).parameters
     parameters = {}
     for flag in _ALL_FLAGS:

@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from gabil._cli.models import load_model_file
 from gabil._cli.sheet import Sheet
 from gabil._input.columns import Column, Frame, as_categories, read_column
 from gabil._input.numbers import is_numeral
+from gabil._rules.ruleset import RuleSet
+from gabil._rules.scorecard import Scorecard
 
 SUMMARY = "write a saved model's predictions as CSV"
 
@@ -24,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_reading_arguments(parser)
     parser.add_argument("--id", action="append", default=[], metavar="COLUMN", help="copy it before the prediction")
     parser.add_argument("--probabilities", action="store_true", help="add each class's probability")
-    parser.add_argument("--rule", action="store_true", help="add the number and the conditions of the deciding rule")
+    parser.add_argument("--rule", action="store_true", help="add the deciding rule, or a scorecard's points and rules")
 
 
 def as_cell(value: Any) -> str:
@@ -46,6 +49,24 @@ def _id_cells(sheet: Sheet, name: str) -> list[str]:
     return [as_cell(value) for value in sheet.by_name[name].to_pylist()]
 
 
+def _deciding_rule(rules: RuleSet, frame: Frame) -> Iterator[tuple[str, list[str]]]:
+    deciding, conditions = rules.apply(frame), [*map(str, rules._rules), "ELSE"]
+    yield "rule", _cells(deciding)
+    yield "conditions", _cells(deciding, lambda index: as_cell(conditions[index]))
+
+
+def _points_and_rules(card: Scorecard, frame: Frame) -> Iterator[tuple[str, list[str]]]:
+    """No single rule decides in a scorecard, so all that match are named."""
+    points = card.points(frame)
+    if points.ndim == 1:
+        yield "points", _cells(points)
+    else:
+        for label, totals in zip(card.classes, points.T, strict=True):
+            yield f"points_{label}", _cells(np.ascontiguousarray(totals))
+    numbers = [str(index) for index in range(len(card))]
+    yield "rules", [" ".join(compress(numbers, matches)) for matches in card._matches(frame).tolist()]
+
+
 def _output_columns(model: Any, sheet: Sheet, frame: Frame, options: Namespace) -> Iterator[tuple[str, list[str]]]:
     for name in map(sheet.find, options.id):
         yield name, _id_cells(sheet, name)
@@ -57,9 +78,7 @@ def _output_columns(model: Any, sheet: Sheet, frame: Frame, options: Namespace) 
         for label, probabilities in zip(model.classes, model.predict_proba(frame).T, strict=True):
             yield f"probability_{label}", _cells(np.ascontiguousarray(probabilities), "{:.6g}".format)
     if options.rule:
-        deciding, conditions = model.apply(frame), [*map(str, model._rules), "ELSE"]
-        yield "rule", _cells(deciding)
-        yield "conditions", _cells(deciding, lambda index: as_cell(conditions[index]))
+        yield from _points_and_rules(model, frame) if isinstance(model, Scorecard) else _deciding_rule(model, frame)
 
 
 def run(options: Namespace) -> None:

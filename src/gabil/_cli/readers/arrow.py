@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gabil._cli.readers.source import Source
 from gabil._cli.sheet import Description, Sheet
@@ -10,6 +11,31 @@ from gabil._limits import MAX_FEATURES, check_limit
 
 FILE_SIGNATURE = rb"ARROW1\0"
 STREAM_SIGNATURE = rb"\xff\xff\xff\xff"
+
+
+def _as_text(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if value is None else str(value)
+
+
+def _simplify(column: pa.Array) -> pa.Array:
+    """The column in a type that both the library and Arrow's functions take."""
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        values = _simplify(column.dictionary)
+        if kind.ordered:
+            return pa.DictionaryArray.from_arrays(column.indices, values, ordered=True)
+        return values.take(column.indices)
+    if types.is_string_view(kind):
+        return column.cast(pa.large_string())
+    if types.is_duration(kind):
+        microseconds = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
+        return pc.divide(microseconds.cast(pa.float64(), safe=False), 1e6)
+    is_plain = (types.is_primitive(kind) and not types.is_interval(kind)) or types.is_decimal(kind)
+    if is_plain or types.is_string(kind) or types.is_large_string(kind):
+        return column
+    return pa.array(map(_as_text, column.to_pylist()), pa.large_string(), size=len(column))
 
 
 def as_sheets(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Sheet]:
@@ -21,7 +47,7 @@ def as_sheets(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[
         if name in stored_index or name.startswith("__index_level_"):
             description.left_out[name] = "it is a row index from pandas"
     for batch in batches:
-        yield Sheet(schema.names, [pa.chunked_array([column]) for column in batch.columns], description)
+        yield Sheet(schema.names, [pa.chunked_array([_simplify(column)]) for column in batch.columns], description)
 
 
 def read_arrow(source: Source) -> Iterator[Sheet]:
