@@ -9,7 +9,7 @@ import numpy as np
 
 from gabil._input.column_types import Column
 from gabil._native.data.cuts import choose_cuts
-from gabil._native.data.encoding import are_whole
+from gabil._native.data.encoding import survey
 from gabil._native.data.extremes import extremes
 from gabil._packing.binned_features import Binned, Numeric
 from gabil._packing.binning import N_BINS_BY_CLASS, add_cuts
@@ -55,7 +55,8 @@ def with_outer_cuts(feature: Binned, span: Span, column: Column, labels: np.ndar
         order = clipped.argsort(kind="stable")[: np.count_nonzero(clipped == clipped)]
         cuts.append(choose_cuts(clipped[order], labels[order], np.ones(len(order)), N_BINS_BY_CLASS, N_OUTER_BINS))
     if isinstance(feature, Numeric) and feature.whole:
-        feature = replace(feature, whole=are_whole(numbers[(numbers < lowest) | (numbers > highest)]))
+        *_, are_whole = survey(numbers[(numbers < lowest) | (numbers > highest)])
+        feature = replace(feature, whole=are_whole)
     return feature.with_cuts(np.unique(np.concatenate(cuts)))
 
 
