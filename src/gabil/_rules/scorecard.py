@@ -15,7 +15,7 @@ from gabil._rules import scorecard_fields as fields
 from gabil._rules.formulas import FirstMatch, Formula, Highest, Score, Softmax, Steps, Total
 from gabil._rules.model import Model, RuleLike, read_features
 from gabil._rules.rule import Rule
-from gabil._rules.scorecard_odds import Counts, Odds, add_up, count_rows, printable_base, row_blocks
+from gabil._rules.scorecard_odds import Counts, Odds, add_up, count_matches, printable_base
 from gabil._rules.storage import Document
 
 Points: TypeAlias = int | Mapping[Any, int]
@@ -237,10 +237,13 @@ class Scorecard(Model):
         for label in labels.used():
             fields.code_of(label, self._classes, "y")
         codes = labels.recode({label: code for code, label in enumerate(self._classes)}, np.intp)
-        blocks = ((rows, matches[rows]) for rows in row_blocks(len(matches), self._points))
-        return count_rows(blocks, self._points, self._odds, codes, np.ones(len(codes)) if weights is None else weights)[
-            0
-        ]
+        return count_matches(matches, self._points, self._odds, codes, weights)
+
+    def _with_more_rows(self, X: Any, codes: np.ndarray, weights: np.ndarray | None) -> Self:
+        """With these rows added to its counts. `codes` are their classes' places in `classes`."""
+        assert self._counts is not None
+        more = count_matches(self._matches(X), self._points, self._odds, codes, weights)
+        return self._with(self._rules, self._points, self._odds, self._counts.plus(more))
 
     def _counted_on(self, X: Any, y: Any, sample_weight: Any) -> Self:
         """The same scorecard with the counts of these rows, or with its own if there is no `X`."""

@@ -66,6 +66,13 @@ class Counts(NamedTuple):
     totals: np.ndarray  # the totals that occur, ascending; none with more than two classes
     by_total: np.ndarray  # [total, class]
 
+    def plus(self, other: "Counts") -> "Counts":
+        totals = np.union1d(self.totals, other.totals)
+        by_total = np.zeros((len(totals), self.by_rule.shape[1]))
+        for counts in self, other:
+            by_total[np.searchsorted(totals, counts.totals)] += counts.by_total
+        return Counts(self.by_rule + other.by_rule, totals, by_total)
+
 
 def row_blocks(n_rows: int, points: np.ndarray) -> Iterator[slice]:
     """Each block starts at a multiple of 8, where a byte of packed rows starts."""
@@ -101,3 +108,10 @@ def count_rows(
     distinct, places = np.unique(totals, return_inverse=True)
     by_total = np.bincount(places * n_classes + labels, weights, len(distinct) * n_classes)
     return Counts(by_rule, distinct, by_total.reshape(-1, n_classes)), predicted
+
+
+def count_matches(
+    matches: np.ndarray, points: np.ndarray, odds: Odds, labels: np.ndarray, weights: np.ndarray | None
+) -> Counts:
+    blocks = ((rows, matches[rows]) for rows in row_blocks(len(matches), points))
+    return count_rows(blocks, points, odds, labels, np.ones(len(labels)) if weights is None else weights)[0]

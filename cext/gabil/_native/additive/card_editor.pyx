@@ -38,7 +38,8 @@ cdef class CardEditor:
         release(&self.program)
 
     cdef double charge(self, const uint64_t* rule) noexcept nogil:
-        return self.allowance.price * self.grammar.rule_bits(rule) + self.allowance.toll * count_conditions(self.layout, rule)
+        return (self.allowance.price * self.grammar.rule_bits(rule)
+                + self.allowance.toll * count_conditions(self.layout, rule))
 
     cdef double cost(self) noexcept nogil:
         cdef double cost = self.fitter.misfit

@@ -1,5 +1,5 @@
 """Turns the best cards into what is printed: conditions the plainer way round, and small whole points."""
-from libc.math cimport INFINITY, lround
+from libc.math cimport lround
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport llabs
 

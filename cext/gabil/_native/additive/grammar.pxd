@@ -32,7 +32,7 @@ cdef class Grammar:
     cdef int interval_sign(self, const Feature* feature, Py_ssize_t low, Py_ssize_t high) noexcept nogil
     cdef int boolean_sign(self, const Feature* feature, int lean) noexcept nogil
     cdef int rule_sign(self, const uint64_t* rule) noexcept nogil
-    cdef bint allows_set(self, const Feature* feature, Py_ssize_t n_allowed, bint allows_last) noexcept nogil
+    cdef bint may_name(self, const Feature* feature, Py_ssize_t n_allowed, bint allows_last) noexcept nogil
     cdef bint allows(self, const uint64_t* rule) noexcept nogil
 
 

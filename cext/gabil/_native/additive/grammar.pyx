@@ -91,7 +91,7 @@ cdef class Grammar:
             feature = next_condition(self.layout, rule, feature)
         return sign
 
-    cdef bint allows_set(self, const Feature* feature, Py_ssize_t n_allowed, bint allows_last) noexcept nogil:
+    cdef bint may_name(self, const Feature* feature, Py_ssize_t n_allowed, bint allows_last) noexcept nogil:
         cdef Py_ssize_t size = feature.stop - feature.first
         if not self.pooled[feature - self.layout.features]:
             return allows_set(&self.language, size, n_allowed)
@@ -104,7 +104,7 @@ cdef class Grammar:
         """Whether the search may form the rule, the rows that it covers aside."""
         cdef const Feature* feature = next_condition(self.layout, rule, NULL)
         while feature != NULL:
-            if not feature.n_bins and not self.allows_set(
+            if not feature.n_bins and not self.may_name(
                     feature, count_bits(rule, feature.first, feature.stop), has_bit(rule, feature.stop - 1)):
                 return False
             feature = next_condition(self.layout, rule, feature)

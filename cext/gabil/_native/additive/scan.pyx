@@ -141,11 +141,11 @@ cdef class GradientScan:
                     lean += 1 if i else -1
                 price = context.price * self.grammar.set_bits(feature, n_named)
                 promise = gain(self, context, named, self.grammar.boolean_sign(feature, lean), INFINITY) - price
-                if promise > best and self.grammar.allows_set(feature, n_named, names_last):
+                if promise > best and self.grammar.may_name(feature, n_named, names_last):
                     best, best_end, best_size, negated = promise, end, n_named, False
                 promise = gain(self, context, minus(everything, named), self.grammar.boolean_sign(feature, -lean),
                                INFINITY) - price
-                if promise > best and self.grammar.allows_set(feature, size - n_named, not names_last):
+                if promise > best and self.grammar.may_name(feature, size - n_named, not names_last):
                     best, best_end, best_size, negated = promise, end, n_named, True
         fill_bits(self.proposal, feature.first, feature.stop, negated)
         for n_named in range(best_size):
