@@ -34,7 +34,9 @@ def test_the_two_passes_of_the_paper(seed):
 
 
 @pytest.mark.parametrize("search", ["classic", "guided"])
-def test_held_out_labels_never_reach_the_first_pass(search):
+def test_held_out_labels_never_reach_the_first_pass(monkeypatch, search):
+    # Whether a stream needs a search at all depends on every label, so here each call makes one.
+    monkeypatch.setattr(AGABIL, "_settings", lambda *_: None)
     X, y = mixed_table(0, 120, noise=0.2)
     one, other = (AGABIL(search=search, random_state=0).partial_fit(X[:40], y[:40]) for _ in range(2))
     flipped = np.where(held_out(one, 120), 1 - y, y)
@@ -81,6 +83,20 @@ def test_any_model_on_the_curve_can_be_taken():
 def test_monks_2():
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     assert cross_val_score(AGABIL(random_state=0), *datasets.monks(2), cv=folds).mean() >= 0.95
+
+
+@pytest.mark.parametrize("window", [None, 10, 90])
+def test_the_folds_hold_the_rows_of_the_window_and_each_row_keeps_its_part(window):
+    X, y = mixed_table(0, 300, noise=0.2)
+    model = AGABIL(cv=3, window=window, max_generations=2, random_state=0)
+    for stop in range(10, 301, 10):
+        model.partial_fit(X[stop - 10 : stop], y[stop - 10 : stop])
+        for number, fold in enumerate(model._state.folds):
+            start, end = fold.first_row, fold.first_row + fold.n_rows
+            held = (assign_folds(start, fold.n_rows, 3, model._state.salt) == number) & (np.arange(fold.n_rows) > 0)
+            labels = [part.table.get_labels().tolist() for part in fold.examples.parts]
+            assert not fold.n_rows or labels == [y[start:end][~held].tolist(), y[start:end][held].tolist()]
+    assert window is None or model._state.folds[0].first_row > 100
 
 
 def test_cv_is_fixed_within_a_stream(colours):

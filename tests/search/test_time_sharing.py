@@ -22,9 +22,9 @@ def packings(monkeypatch):
     """A list with an item for each packing, every one of which takes 100 simulated seconds."""
     packed, add = [], Examples.add
 
-    def add_slowly(*arguments):
+    def add_slowly(*arguments, **keywords):
         packed.append(None)
-        add(*arguments)
+        add(*arguments, **keywords)
 
     monkeypatch.setattr(Examples, "add", add_slowly)
     for module in adaptive, runner:

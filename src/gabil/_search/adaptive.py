@@ -13,7 +13,8 @@ from gabil._native.data.population import Population
 from gabil._packing.decoding import StoredPopulation, rule_set, store
 from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
-from gabil._search.folds import Fold, assign_folds
+from gabil._search.checkpoint import after_forgetting
+from gabil._search.folds import Fold, Packing, assign_folds
 from gabil._search.goals import ClassicGoal, GuidedGoal
 from gabil._search.held_out import LADDER, Entry, choose, compare, untested
 from gabil._search.options import Options
@@ -83,11 +84,19 @@ class AdaptiveTraining(Training):
     def _examples_of_rungs(self) -> Examples:
         return self.folds[0].examples if self.is_tested else self.examples
 
+    def add(self, *arguments: Any, **keywords: Any) -> None:
+        before = self.class_weight
+        super().add(*arguments, **keywords)
+        if before not in (None, self.class_weight):
+            # Under other weights, no row counts as searched.
+            for fold in self.folds:
+                fold.checkpoints = after_forgetting(fold.checkpoints, fold.n_rows)
+
     def _pack(self, batch: Batch, classes: list[Value], options: Options, target: float, spread: Callable) -> None:
         self.arrival, began = None, time.monotonic()
         super()._pack(batch, classes, options, target, spread)
-        # A single class needs no first pass, and the batch may share memory with X, so it must not outlive the call.
-        if len(classes) > 1:
+        # The batch may share memory with X, so it is kept only if a first pass is about to take it.
+        if len(classes) > 1 and not self.stream.is_resting:
             self.arrival = Arrival(batch, spread, (time.monotonic() - began) / max(len(batch), SETUP_ROWS))
 
     def _concepts(self, options: Options) -> tuple[str, ...]:
@@ -128,17 +137,17 @@ class AdaptiveTraining(Training):
         options, n_folds = runner.options, len(self.folds)
         n_at_once = n_folds if options.max_time is None else options.n_threads
         searched: list[Fold] = []
-        n_new = self.examples.table.n_rows - self.folds[0].n_rows
+        is_aligned = self.folds[0].first_row == self.examples.n_forgotten
+        n_new = self.examples.n_rows - (self.folds[0].n_rows if is_aligned else 0)
         seconds = 0.0 if arrival is None else PACKINGS_PER_FOLD * arrival.seconds_per_row * n_new
         for start in range(0, n_folds, n_at_once):
             numbers, began = range(start, min(start + n_at_once, n_folds)), time.monotonic()
             if not runner.has_time_for(seconds):
                 break
-            try:
+            with runner.holding_ctrl_c():
                 for number in numbers:
                     self._update_fold(number, arrival, options)
-            except KeyboardInterrupt as error:
-                runner.interrupt(error)
+            if runner.is_over():
                 break
             folds = [self.folds[number] for number in numbers]
             self._search_ladders(folds, concepts, runner)
@@ -148,16 +157,25 @@ class AdaptiveTraining(Training):
         return searched
 
     def _update_fold(self, number: int, arrival: Arrival | None, options: Options) -> None:
-        """Gives the fold the rows that it lacks: those of this call, or all if an earlier call has left it behind."""
-        fold, n_rows = self.folds[number], self.examples.table.n_rows
-        if arrival is None or fold.n_rows + len(arrival.batch) != n_rows:
-            fold.refill(self.examples, self._held_out(number, 0), options)
-        elif len(arrival.batch):
-            fold.add(arrival.batch, self._held_out(number, fold.n_rows), self.examples.classes, options, arrival.spread)
+        """Gives the fold the rows that it lacks. Calls without a search, or without the time, leave it behind."""
+        fold, examples = self.folds[number], self.examples
+        spread, class_weight = map if arrival is None else arrival.spread, self.class_weights(options.class_weight)
+        packing = Packing(float(options.classic), spread, class_weight, weighs_table=options.objective != "log_loss")
+        is_aligned = fold.first_row == examples.n_forgotten
+        if is_aligned and arrival is not None and fold.n_rows + len(arrival.batch) == examples.n_rows:
+            fold.add(arrival.batch, self._held_out(number, fold.n_rows), examples.classes, packing)
+        elif is_aligned and fold.n_rows and fold.first_row + fold.n_rows >= examples.n_fitted:
+            fold.add(examples.rows(fold.n_rows), self._held_out(number, fold.n_rows), examples.classes, packing)
+        else:
+            fold.refill(examples, self._held_out(number, 0), packing)
 
     def _held_out(self, number: int, start: int) -> np.ndarray:
-        """Which of the rows from `start` on this fold holds out."""
-        return assign_folds(start, self.examples.table.n_rows - start, self.cv or 4, self.salt) == number
+        """Which of the table's rows from `start` on this fold holds out. It always learns from the first."""
+        n_forgotten, n_rows = self.examples.n_forgotten, self.examples.n_rows
+        held_out = assign_folds(n_forgotten + start, n_rows - start, self.cv or 4, self.salt) == number
+        if not start:
+            held_out[:1] = False
+        return held_out
 
     def _search_ladders(self, folds: Sequence[Fold], concepts: Sequence[str], runner: Runner) -> None:
         options = runner.options

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabil._input.batch import Batch
 from gabil._input.values import Value
 from gabil._native.data.population import Population
-from gabil._native.data.table import Table
-from gabil._packing.examples import Examples, Part
-from gabil._search.checkpoint import Checkpoint, checkpoints_state, restore_checkpoints
-from gabil._search.options import Options
+from gabil._packing.examples import Examples
+from gabil._search.checkpoint import Checkpoint, after_forgetting, checkpoints_state, restore_checkpoints
 
 
 def assign_folds(start: int, n_rows: int, n_folds: int, salt: int) -> np.ndarray:
@@ -27,24 +25,35 @@ def assign_folds(start: int, n_rows: int, n_folds: int, salt: int) -> np.ndarray
     return np.where(rows > 0, ((rows + mixed) % np.uint64(n_folds)).astype(np.int64), -1)
 
 
+class Packing(NamedTuple):
+    """How the folds pack rows in this call. These are the arguments of `Examples.add` and `Examples.weigh`."""
+
+    target: float
+    spread: Callable
+    class_weight: dict[Value, float] | str | None
+    weighs_table: bool
+
+
 @dataclass
 class Fold:
     examples: Examples  # the training part, and then the held-out one
     checkpoints: dict[str, Checkpoint] = field(default_factory=dict)  # by concept
+    first_row: int = 0  # the rows that the learner had forgotten when this fold was filled
 
     def state(self) -> dict[str, Any]:
-        return {"examples": self.examples.state(), "checkpoints": checkpoints_state(self.checkpoints, self.examples)}
+        checkpoints = checkpoints_state(self.checkpoints, self.examples)
+        return {"examples": self.examples.state(), "checkpoints": checkpoints, "first_row": self.first_row}
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "Fold":
         examples = Examples.restore(state["examples"])
-        return cls(examples, restore_checkpoints(state["checkpoints"], examples))
+        return cls(examples, restore_checkpoints(state["checkpoints"], examples), state.get("first_row", 0))
 
     @property
     def n_rows(self) -> int:
         return sum(part.table.n_rows for part in self.examples.parts)
 
-    def add(self, batch: Batch, held_out: np.ndarray, classes: list[Value], options: Options, spread: Callable) -> None:
+    def add(self, batch: Batch, held_out: np.ndarray, classes: list[Value], packing: Packing) -> None:
         """After an error or Ctrl-C, it has added no row."""
         if len(batch) == 1:
             batches = [batch[:0], batch] if held_out[0] else [batch, batch[:0]]
@@ -52,21 +61,20 @@ class Fold:
             batches = [batch[np.flatnonzero(~held_out)], batch[np.flatnonzero(held_out)]]
         snapshot = self.examples.snapshot()
         try:
-            self.examples.add(batches, classes, float(options.classic), spread)
-            self.examples.weigh(options.class_weight)
+            if len(batch) or classes != self.examples.classes:
+                self.examples.add(batches, classes, packing.target, packing.spread)
+            self.examples.weigh(packing.class_weight, packing.weighs_table)
         except BaseException:
             self.examples.go_back(snapshot)
             raise
 
-    def refill(self, whole: Examples, held_out: np.ndarray, options: Options) -> None:
+    def refill(self, whole: Examples, held_out: np.ndarray, packing: Packing) -> None:
         """Takes all the learner's examples in place of its own. Its searches go on from where they were."""
-        fresh = Fold(whole.blank())
-        if not whole.streaming:
-            # The cells are gone, and what the codes restore has a meaning only under the learner's own bins.
-            fresh.examples.schema, fresh.examples.classes = whole.schema, whole.classes
-            fresh.examples.parts = [Part(Table(whole.schema.layout, len(whole.classes))) for _ in range(2)]
-        fresh.add(whole.parts[0].unpack(whole.schema, whole.classes), held_out, whole.classes, options, map)
-        self.examples = fresh.examples
+        fresh = Fold(whole.emptied(2))
+        fresh.add(whole.rows(), held_out, whole.classes, packing)
+        n_left = (whole.n_forgotten - self.first_row) * self.examples.n_rows // max(self.n_rows, 1)
+        checkpoints = after_forgetting(self.checkpoints, n_left)
+        self.examples, self.first_row, self.checkpoints = fresh.examples, whole.n_forgotten, checkpoints
 
     def rungs(self, concept: str) -> Population:
         """The four bands of a classic search, or the whole ladder of a guided one."""

@@ -69,15 +69,26 @@ class Runner:
 
     def has_time_for(self, seconds: float) -> bool:
         """Whether to begin work that takes this long. If not, the call counts as cut short."""
-        self._begin()
-        if self.cut is None and (self.deadline.has_expired() or time.monotonic() + seconds > self.end):
-            self.cut = self._reason_to_skip()
+        if not self.is_over() and time.monotonic() + seconds > self.end:
+            self.cut = self.cut or "max_time"
         return self.cut is None
 
-    def interrupt(self, error: KeyboardInterrupt) -> None:
-        """Holds back a Ctrl-C that came between searches, as a search would."""
-        self.deadline.interrupt(error)
-        self.cut = "interrupted"
+    def is_over(self) -> bool:
+        """Whether work between the searches must stop now. If so, the call counts as cut short."""
+        self._begin()
+        if self.deadline.has_expired() or (self.reporter is not None and self.reporter.stopped):
+            self.cut = self._reason_to_skip()
+            return True
+        return False
+
+    @contextmanager
+    def holding_ctrl_c(self) -> Iterator[None]:
+        """Ctrl-C ends the block, and is held back until the best hypothesis is stored, as in a search."""
+        try:
+            yield
+        except KeyboardInterrupt as error:
+            self.deadline.interrupt(error)
+            self.cut = "interrupted"
 
     def may_be_cut_short(self) -> bool:
         return self.cut is not None or self.deadline.error is not None or self.options.max_time is not None
