@@ -108,12 +108,6 @@ def test_recount_matches_the_class_shares(card, three):
         card.recount(X, ["left"] * 5)
 
 
-def test_counts_grow_with_more_rows(card):
-    y = np.array(["churn", "stay", "stay", "churn", "stay"])
-    grown = card._counted_on(X[:3], y[:3], None)._with_more_rows(X[3:], np.array([0, 1]), np.array([2.0, 1.0]))
-    assert grown.to_json() == card._counted_on(X, y, [1, 1, 1, 2, 1]).to_json()
-
-
 def test_edits(card):
     assert card.remove(0).points(X).tolist() == [9, 0, -6, 0, -6]
     assert card.replace(-1, points=2).points(X).tolist() == [23, 14, 2, 0, 2]

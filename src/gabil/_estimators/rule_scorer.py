@@ -169,6 +169,9 @@ class RuleScorer(Learner[Training]):
     def _model(self) -> Scorecard:
         return self.scorecard_
 
+    def _set_model(self, model: Scorecard) -> None:
+        self.scorecard_ = model
+
     def _read_options(self) -> Options:
         options = super()._read_options()
         additive.fixed_rules(options)

@@ -239,12 +239,6 @@ class Scorecard(Model):
         codes = labels.recode({label: code for code, label in enumerate(self._classes)}, np.intp)
         return count_matches(matches, self._points, self._odds, codes, weights)
 
-    def _with_more_rows(self, X: Any, codes: np.ndarray, weights: np.ndarray | None) -> Self:
-        """With these rows added to its counts. `codes` are their classes' places in `classes`."""
-        assert self._counts is not None
-        more = count_matches(self._matches(X), self._points, self._odds, codes, weights)
-        return self._with(self._rules, self._points, self._odds, self._counts.plus(more))
-
     def _counted_on(self, X: Any, y: Any, sample_weight: Any) -> Self:
         """The same scorecard with the counts of these rows, or with its own if there is no `X`."""
         if X is None and (y is not None or sample_weight is not None):

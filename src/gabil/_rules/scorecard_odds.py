@@ -66,13 +66,6 @@ class Counts(NamedTuple):
     totals: np.ndarray  # the totals that occur, ascending; none with more than two classes
     by_total: np.ndarray  # [total, class]
 
-    def plus(self, other: "Counts") -> "Counts":
-        totals = np.union1d(self.totals, other.totals)
-        by_total = np.zeros((len(totals), self.by_rule.shape[1]))
-        for counts in self, other:
-            by_total[np.searchsorted(totals, counts.totals)] += counts.by_total
-        return Counts(self.by_rule + other.by_rule, totals, by_total)
-
 
 def row_blocks(n_rows: int, points: np.ndarray) -> Iterator[slice]:
     """Each block starts at a multiple of 8, where a byte of packed rows starts."""
