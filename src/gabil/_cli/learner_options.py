@@ -92,6 +92,12 @@ _SETTING = re.compile(r"""\b(objective|search|concept|class_weight)=['"](\w+)['"
 _ADVICE = {
     "Declare its values in `domains`": "Name it in --nominal",
     "Declare it as 'numeric' in `domains`": "Name it in --numeric",
+    "min_errors_ searches for the least max_errors that would fill it": "--max-errors may fill it",
+    "; max_errors=": "; --max-errors ",
+    "lower max_errors": "lower --max-errors",
+    "max_errors must be": "--max-errors must be",
+    "Raise `budget`": "Raise --budget",
+    "in `domains`, or make it an ordered categorical": "with --order",
 }
 
 
