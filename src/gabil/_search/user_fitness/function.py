@@ -1,0 +1,109 @@
+"""A user's fitness over confusion counts, as the searches need it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gabil._native.data.population import Population
+from gabil._native.match.scoring import confusion
+from gabil._search.training import Training
+
+# The costs of the native searches overflow past this.
+LARGEST_VALUE = 1e150
+
+
+def _fixed_counts(training: Training) -> np.ndarray:
+    """The confusion counts of the rows that the fixed rules decide, on the scale of the packed rows' counts."""
+    assert training.fixed is not None
+    classes, examples = training.classes, training.examples
+    by_label = training.class_weights(training.class_weight)
+    prices = (
+        np.array([by_label.get(label) or 1.0 for label in classes])
+        if isinstance(by_label, dict)
+        else np.ones(len(classes))
+    )
+    rows = np.bincount(examples.table.get_labels(), examples.parts[0].repeats(), len(examples.classes))
+    scale = examples.table.total / examples.unit / (rows * prices[list(map(classes.index, examples.classes))]).sum()
+    counts = np.zeros((len(classes), len(classes)))
+    for label, decided in zip(training.fixed._labels[:-1], training.fixed_counts(), strict=True):
+        counts[:, classes.index(label)] += scale * prices * decided
+    return counts
+
+
+class Fitness:
+    """Counts are indexed [hypothesis, true class, predicted class], by the codes of the examples' classes."""
+
+    def __init__(self, function: Callable, training: Training) -> None:
+        """The function is also shown the classes that have no rows, and the rows that fixed rules decide."""
+        examples, classes = training.examples, training.classes
+        self.fixed = None if training.fixed is None else _fixed_counts(training)
+        self.function, self.table, self.unit = function, examples.table, examples.unit
+        self.places, self.n_classes = np.array([classes.index(label) for label in examples.classes]), len(classes)
+
+    def __call__(self, population: Population) -> list[float]:
+        values = self._evaluate(self.counts(population))
+        if not (abs(values) < LARGEST_VALUE).all():
+            raise ValueError("fitness returned NaN or infinity; guard its divisions against zero counts")
+        return values.tolist()
+
+    def counts(self, population: Population) -> np.ndarray:
+        return confusion(self.table, population) / self.unit
+
+    def _evaluate(self, counts: np.ndarray) -> np.ndarray:
+        wide = counts.copy()
+        if self.n_classes > len(self.places):
+            wide = np.zeros((len(counts), self.n_classes, self.n_classes))
+            wide[:, self.places[:, None], self.places] = counts
+        if self.fixed is not None:
+            wide += self.fixed
+        values = np.asarray(self.function(wide), np.float64)
+        if values.shape != (len(counts),):
+            raise ValueError(f"fitness must return one number for each of {len(counts)} matrices, not {values.shape}")
+        return values
+
+    def of_trials(self, counts: np.ndarray) -> np.ndarray:
+        """The fitness, or minus infinity where it is undefined. Trials include extremes that no search would keep."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = self._evaluate(counts)
+        return np.where(abs(values) < LARGEST_VALUE, values, -np.inf)
+
+    def slopes(self, counts: np.ndarray) -> np.ndarray:
+        """What a little more in each cell of one matrix adds to the fitness, up to a common factor."""
+        nudges = np.eye(counts.size + 1, counts.size).reshape(-1, *counts.shape)
+        values = self.of_trials(counts + 1e-7 * counts.sum() * nudges)
+        if np.isinf(values).any():
+            return np.eye(len(counts))
+        return (values[:-1] - values[-1]).reshape(counts.shape)
+
+    def error_costs(self, counts: np.ndarray, is_over: Callable[[], bool]) -> np.ndarray:
+        """What one error in each class costs near one matrix. All are zero if there is no time to find out."""
+        totals, classes = counts.sum(axis=1), np.arange(len(counts))
+        # A little of every cell keeps ratios such as precision defined, and the slopes finite.
+        counts = 0.98 * counts + 0.02 * totals[:, None] / len(counts)
+        (here,), costs = self.of_trials(counts[None]).tolist(), np.zeros(len(counts))
+        for label in np.flatnonzero(totals):
+            if is_over():
+                return np.zeros(len(counts))
+            errors, worse = np.where(classes == label, 0, counts[label]), counts.copy()
+            step = 0.01 * totals[label] / len(counts)
+            worse[label] += step * (errors / errors.sum() - (classes == label))
+            costs[label] = (here - self.of_trials(worse[None]).item()) / step
+        return costs.clip(0) if np.isfinite(costs).all() else np.zeros(len(counts))
+
+
+@dataclass
+class PricedFitness:
+    """A fitness less a price for each condition, so that a search which keeps every gain still comes to an end."""
+
+    fitness: Fitness
+    price: float
+
+    def __call__(self, population: Population) -> list[float]:
+        pairs = zip(self.fitness(population), population.sizes(), strict=True)
+        return [value - self.price * n_conditions for value, (_, n_conditions) in pairs]
+
+
+def is_higher(value: float, other: float) -> bool:
+    """Whether one fitness exceeds another by more than rounding."""
+    return value - other > 1e-12 * abs(value)
