@@ -17,8 +17,8 @@ def _encoding(text: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    if not text or any(character in text for character in '"\r\n'):
-        raise ArgumentTypeError("it cannot be empty, or hold a quote or a line end")
+    if any(character in text for character in '"\r\n'):
+        raise ArgumentTypeError("it cannot hold a quote or a line end")
     return text.replace("\\t", "\t")
 
 
