@@ -8,6 +8,7 @@ import numpy as np
 from gabil._estimators.learner import Learner
 from gabil._rules.ruleset import RuleSet
 from gabil._rules.scorecard import Scorecard
+from gabil._rules.scorecard_odds import consistency_by_total
 from gabil._search import additive
 from gabil._search.options import Options
 from gabil._search.runner import Runner
@@ -69,7 +70,8 @@ class RuleScorer(Learner[Training]):
     scorecard_ : Scorecard
         The model.
     consistency_ : float
-        The weighted share of the training rows that `scorecard_` gets right.
+        The weighted share of the training rows that `scorecard_` gets right. With more than two classes, a stream
+        renews it only when it searches.
     stop_reason_ : str
         "converged", "callback", "interrupted", or a limit's name.
     history_ : structured array
@@ -171,6 +173,8 @@ class RuleScorer(Learner[Training]):
 
     def _set_model(self, model: Scorecard) -> None:
         self.scorecard_ = model
+        if model._counts is not None and len(model.classes) == 2:
+            self.consistency_ = consistency_by_total(model._counts, model._odds, model._positive)
 
     def _read_options(self) -> Options:
         options = super()._read_options()
@@ -187,9 +191,6 @@ class RuleScorer(Learner[Training]):
         if "answer" not in state.checkpoints:
             for rule in additive.fixed_rules(options):
                 examples.schema.check(rule)
-        if (class_weights := examples.class_weights) is not None:
-            examples.weigh(None)
-            examples.class_weights = class_weights
         if np.ptp(examples.table.get_labels()) == 0:
             outcome = additive.constant(examples, options)
         else:

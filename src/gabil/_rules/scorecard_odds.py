@@ -91,14 +91,17 @@ def count_rows(
     totals, predicted = np.empty(len(labels), np.int64), np.empty(len(labels), np.intp)
     for rows, matches in blocks:
         by_class = add_up(matches, points)
-        totals[rows], predicted[rows] = by_class.sum(axis=1), odds.scores(by_class).argmax(axis=1)
-        for code in np.unique(labels[rows]).tolist():
+        predicted[rows] = odds.scores(by_class).argmax(axis=1)
+        # With two classes only one has points.
+        totals[rows] = by_class[:, 0] + by_class[:, -1] if n_classes > 1 else by_class[:, 0]
+        for code in np.flatnonzero(np.bincount(labels[rows])).tolist():
             members = labels[rows] == code
             # Unlike a matrix product, einsum adds in the same order on every CPU.
             by_rule[:-1, code] += np.einsum("i,ij->j", weights[rows][members], matches[members])
     if n_classes > 2:
         return Counts(by_rule, totals[:0], by_rule[:0]), predicted
-    distinct, places = np.unique(totals, return_inverse=True)
+    distinct = np.unique(totals)
+    places = distinct.searchsorted(totals)
     by_total = np.bincount(places * n_classes + labels, weights, len(distinct) * n_classes)
     return Counts(by_rule, distinct, by_total.reshape(-1, n_classes)), predicted
 
@@ -108,3 +111,10 @@ def count_matches(
 ) -> Counts:
     blocks = ((rows, matches[rows]) for rows in row_blocks(len(matches), points))
     return count_rows(blocks, points, odds, labels, np.ones(len(labels)) if weights is None else weights)[0]
+
+
+def consistency_by_total(counts: Counts, odds: Odds, positive: int) -> float:
+    """With two classes, the weighted share of the counted rows that are predicted rightly."""
+    predicted = odds.scores(np.outer(counts.totals, np.arange(2) == positive)).argmax(axis=1)
+    stakes = counts.by_total if odds.class_weights is None else counts.by_total * odds.class_weights
+    return float(stakes[np.arange(len(stakes)), predicted].sum() / stakes.sum(axis=1).sum())

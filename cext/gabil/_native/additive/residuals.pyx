@@ -13,6 +13,14 @@ from gabil._native.data.bits cimport leading_zeros
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap
 
 
+cdef extern from * nogil:
+    """
+    typedef int32_t four_ticks __attribute__((vector_size(16)));
+    """
+    # A vector of four totals. Cython need only know that it can add and mask them.
+    ctypedef int32_t four_ticks
+
+
 cdef enum:
     REACH = 19 * TICKS  # beyond this total the probability is within 2 / ONE of its limit, and is held there
     LOSS_UNIT = 1 << 15  # one bit
@@ -28,19 +36,21 @@ cdef struct Outcome:
 # By REACH plus the total in favour of the row's own side: the probability of the other side, and so on.
 cdef Outcome OUTCOMES[2 * REACH + 1]
 # By byte: eight lanes, all ones where the byte has a bit.
-cdef int32_t LANES[256][8]
+cdef four_ticks LANES[256][2]
 
 
 cdef void fill_tables() noexcept:
     cdef Py_ssize_t i, bit
     cdef double miss
+    cdef int32_t lanes[8]
     for i in range(2 * REACH + 1):
         miss = 1 / (1 + exp2((i - REACH) / <double>TICKS))
         OUTCOMES[i] = Outcome(llround(miss * ONE), llround(miss * (1 - miss) * ONE),
                               llround(-log2(1 - miss) * LOSS_UNIT))
     for i in range(256):
         for bit in range(8):
-            LANES[i][bit] = -(i >> bit & 1)
+            lanes[bit] = -(i >> bit & 1)
+        memcpy(LANES[i], lanes, sizeof(lanes))
 
 
 fill_tables()
@@ -49,19 +59,17 @@ fill_tables()
 cdef void add_ticks(const uint64_t** covers, const int32_t* ticks, Py_ssize_t n_terms, Py_ssize_t word,
                     int32_t* totals) noexcept nogil:
     """Adds to the totals of the 64 rows in `word` the ticks of each term that covers them."""
-    cdef int32_t sums[64]
-    cdef Py_ssize_t term, byte, bit
-    cdef uint64_t covered
-    cdef int32_t gained
-    # The compiler vectorises the loop only on a local array, which cannot overlap the inputs.
-    memcpy(sums, totals, sizeof(sums))
-    for term in range(n_terms):
-        covered, gained = covers[term][word], ticks[term]
-        if covered:
-            for byte in range(8):
-                for bit in range(8):
-                    sums[8 * byte + bit] += LANES[<uint8_t>(covered >> 8 * byte)][bit] & gained
-    memcpy(totals, sums, sizeof(sums))
+    cdef four_ticks sums[8]
+    cdef Py_ssize_t half, term, i
+    cdef const uint8_t* covered
+    # Half a word's sums fit in the vector registers.
+    for half in range(2):
+        memcpy(sums, totals + 32 * half, sizeof(sums))
+        for term in range(n_terms):
+            covered = <const uint8_t*>(covers[term] + word) + 4 * half
+            for i in range(8):
+                sums[i] += LANES[covered[i // 2]][i % 2] & ticks[term]
+        memcpy(totals + 32 * half, sums, sizeof(sums))
 
 
 cdef inline int bit_length(int64_t n) noexcept nogil:

@@ -18,11 +18,10 @@ from gabil._native.data.layout cimport allow_only
 
 cdef extern from * nogil:
     """
-    typedef long long moment_pair __attribute__((vector_size(16), may_alias));
-    #define add_moments(sum, row) (*(moment_pair*)(sum) += *(const moment_pair*)(row))
+    typedef long long moment_pair __attribute__((vector_size(16)));
     """
-    # Both fields in one instruction. Both addresses are multiples of 16.
-    void add_moments(Moments* sum, const Moments* row)
+    # Both fields of a Moments, added in one instruction. Cython need only know that it can add them.
+    ctypedef long long moment_pair
 
 
 cdef struct Group:
@@ -75,19 +74,29 @@ cdef int compare(const void* a, const void* b) noexcept nogil:
 
 cdef void add_rows(Table table, const uint64_t* rows, const Moments* moments, Py_ssize_t step,
                    Moments* sums) noexcept nogil:
-    """Adds `moments[step * row]` to the row's value of every feature."""
-    cdef Py_ssize_t word, row, f, n_features = table.layout.n_features
+    """Adds `moments[step * row]` to the row's value of every feature, four rows at a time."""
+    cdef Py_ssize_t word, i, f, row, n = 0, n_features = table.layout.n_features
     cdef const Feature* features = table.layout.features
-    cdef const uint16_t* codes
+    cdef const uint16_t* codes[4]
+    cdef moment_pair added[4]
+    cdef moment_pair* values
     cdef uint64_t left
     for word in range(table.n_words):
         left = rows[word]
         while left:
             row = 64 * word + lowest_bit(left)
             left &= left - 1
-            codes = table.codes + row * n_features
-            for f in range(n_features):
-                add_moments(sums + features[f].first + codes[f], moments + step * row)
+            codes[n], added[n] = table.codes + row * n_features, (<const moment_pair*>moments)[step * row]
+            n += 1
+            if n == 4:
+                for f in range(n_features):
+                    values = <moment_pair*>sums + features[f].first
+                    for i in range(4):
+                        values[codes[i][f]] += added[i]
+                n = 0
+    for i in range(n):
+        for f in range(n_features):
+            (<moment_pair*>sums)[features[f].first + codes[i][f]] += added[i]
 
 
 @cython.final
