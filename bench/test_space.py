@@ -1,3 +1,4 @@
+import time
 import tracemalloc
 from itertools import islice
 
@@ -6,6 +7,10 @@ import pandas as pd
 import pytest
 
 from gabil import VersionSpace
+from gabil._input.batch import read_labels
+from gabil._input.columns import read_frame
+from gabil._version_space.declarations import Declarations
+from gabil._version_space.evidence import Evidence
 
 
 def haussler(k):
@@ -60,3 +65,104 @@ def test_hausslers_case(benchmark, note):
     note(f"{1e3 * benchmark.stats['min']:.1f} ms, {peak / 1e6:.1f} MB")
     assert benchmark.stats["min"] < 1
     assert peak < 50e6
+
+
+@pytest.mark.parametrize("layout", ["frame", "array"])
+@pytest.mark.parametrize("n_relevant", [2, 10])
+def test_a_rectangle_against_minimum_and_maximum(speedup, layout, n_relevant):
+    """Encoding is what `fit` does to store the rows."""
+    values = np.random.default_rng(0).random((1_000_000, 10))
+    y = (np.abs(values[:, :n_relevant] - 0.5) < 0.35).all(axis=1)
+    if layout == "frame":
+        values = np.asfortranarray(values)
+    X = pd.DataFrame(values, copy=False) if layout == "frame" else values
+    names, found = [f"x{feature}" for feature in range(10)], []
+
+    def ours():
+        space = VersionSpace(ordered=range(10)).fit(X, y)
+        found[:] = *space.specific_boundary(), space.decide(X)
+
+    def theirs():
+        evidence = Evidence(names, Declarations({}, names)).with_rows(read_frame(X), read_labels(y))
+        return values.min(axis=0), values.max(axis=0), evidence
+
+    assert speedup(ours, theirs, 5) >= 1 / 3
+    assert [bounds["ge"] for bounds in found[0].to_dict().values()] == values[y].min(axis=0).tolist()
+    assert ((found[1] == "yes") == y).all()
+
+
+def noisy_conjunction(random, n_rows, n_values, n_conditions, n_wrong):
+    """Rows of 10 features, their labels with some wrong, and the concept."""
+    features, values = random.choice(10, n_conditions, replace=False), random.integers(n_values, size=n_conditions)
+
+    def concept(X):
+        return (X[:, features] == values).all(axis=1)
+
+    X = random.integers(n_values, size=(n_rows, 10))
+    y = concept(X)
+    y[random.choice(n_rows, n_wrong, replace=False)] ^= True
+    return X, y, concept
+
+
+def count_by_enumeration(X, y, n_values, max_errors):
+    """A table of hypotheses by rows, built up by broadcasting. The first features are looped over, to bound memory."""
+    accepted = [np.vstack([column == np.arange(n_values)[:, None], np.ones(len(y), bool)]) for column in X.T]
+
+    def table(features):
+        matches = features[0]
+        for conditions in features[1:]:
+            matches = (matches[:, None] & conditions).reshape(-1, len(y))
+        return matches
+
+    last, count = table(accepted[4:]), int(y.sum() <= max_errors)
+    for first in table(accepted[:4]):
+        count += np.count_nonzero(((last & first) != y).sum(axis=1, dtype=np.uint8) <= max_errors)
+    return count
+
+
+@pytest.mark.parametrize(("n_values", "n_conditions"), [(2, 2), (2, 4), (3, 2), (3, 4), (4, 2)])
+def test_a_count_with_errors_against_enumeration(benchmark, note, n_values, n_conditions):
+    X, y, _ = noisy_conjunction(np.random.default_rng(0), 200, n_values, n_conditions, n_wrong=2)
+    fits, theirs, expected = [], [], []
+
+    def fit():
+        start = time.perf_counter()
+        expected[:] = [count_by_enumeration(X, y, n_values, 3)]
+        theirs.append(time.perf_counter() - start)
+        start = time.perf_counter()
+        space = VersionSpace(max_errors=3).fit(X, y)
+        fits.append(time.perf_counter() - start)
+        return (space,), {}
+
+    assert [benchmark.pedantic(VersionSpace.count, setup=fit, rounds=3)] == expected
+    ours, enumeration = benchmark.stats["min"], min(theirs)
+    note(
+        f"{expected[0]:,} members in {1e3 * ours:.3f} ms against {1e3 * enumeration:,.1f} ms, "
+        f"ratio {enumeration / ours:,.0f}; with the fit {enumeration / (ours + min(fits)):,.1f}"
+    )
+    assert enumeration / ours >= 100
+
+
+@pytest.mark.parametrize("n_values", [2, 3, 4])
+def test_the_vote_with_two_wrong_labels_in_a_hundred(note, n_values):
+    random, accuracies, always_no = np.random.default_rng(0), [], []
+    for _ in range(100):
+        X, y, concept = noisy_conjunction(random, 100, n_values, random.integers(1, 5), n_wrong=2)
+        new_rows = random.integers(n_values, size=(500, 10))
+        space = VersionSpace(domains=[range(n_values)] * 10, pos_label=True, max_errors=2).fit(X, y)
+        accuracies.append(space.score(new_rows, concept(new_rows)))
+        always_no.append(1 - concept(new_rows).mean())
+    note(f"{np.mean(accuracies):.2%} right, at worst {min(accuracies):.1%}; always no: {np.mean(always_no):.1%}")
+    assert np.mean(accuracies) >= 0.97
+
+
+def test_forgetting_against_fitting_again(speedup):
+    X = pd.DataFrame(np.random.default_rng(0).choice(["red", "green", "blue"], (1_000_000, 10)))
+    y = ((X[3] == "red") & (X[7] == "blue")).to_numpy()
+    space, rows = VersionSpace().fit(X, y), iter(range(500_000, 600_000))
+
+    def forget():
+        row = [next(rows)]
+        space.forget(X.iloc[row], y[row])
+
+    assert speedup(forget, lambda: VersionSpace().fit(X, y), 3) >= 1

@@ -8,6 +8,7 @@ from math import prod
 from random import Random
 
 import enumeration
+import numpy as np
 import oracle
 import pytest
 from enumeration import extension
@@ -200,3 +201,31 @@ def test_the_unbiased_space_with_errors(seed):
     assert space.min_errors_ == min(len(enumeration.wrong_rows(h, examples)) for h in enumeration.concepts(domains))
     if members:
         assert space.predict_proba(instances)[:, 1].tolist() == [yes / (yes + no) for yes, no in votes]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_more_deciding_rows_than_a_word_holds(seed):
+    """Noisy labels and a large allowance, against a table of all hypotheses by all instances."""
+    random = np.random.default_rng(seed)
+    domains, kinds = [[*range(6), None], list("abcd"), list(range(4))], ["ordered", TREES[0][1], "sets"]
+    instances = list(product(*domains))
+    sides = [
+        np.array([[value in side for value in domain] for side in enumeration.conditions(domain, kind)])
+        for domain, kind in zip(domains, kinds, strict=True)
+    ]
+    table = np.einsum("ai,bj,ck->abcijk", *sides).reshape(-1, len(instances))
+    table = np.vstack([table, np.zeros(len(instances), bool)])
+    rows = random.integers(len(instances), size=150)
+    y = table[random.integers(len(table)), rows] ^ (random.random(150) < 0.08)
+    errors = (table[:, rows] != y).sum(axis=1)
+    max_errors = int(errors.min()) + seed % 4
+    members = table[errors <= max_errors]
+    space = VersionSpace("sets", domains, True, ordered=[0], hierarchies={1: kinds[1]}, max_errors=max_errors)
+    space.fit([instances[row] for row in rows], y)
+    assert (space.min_errors_, space.count()) == (errors.min(), len(members))
+    votes = [(yes, len(members) - yes) for yes in members.sum(axis=0).tolist()]
+    assert space.votes(instances) == votes
+    assert space.decide(instances).tolist() == [enumeration.verdict(*vote) for vote in votes]
+    expected = {frozenset(instances[i] for i in np.flatnonzero(member)) for member in members}
+    assert {extension(rule, domains) for rule in space.specific_boundary()} == oracle.minimal(expected)
+    assert {extension(rule, domains) for rule in space.general_boundary()} == oracle.maximal(expected)

@@ -117,6 +117,16 @@ class Axis:
                     raise ValueError(f"the ordered column {self.name!r} holds an infinite number, which no bound names")
                 np.nan_to_num(keys, copy=False, nan=MISSING, posinf=sys.float_info.max, neginf=-sys.float_info.max)
 
+    def query_keys(self, column: Column) -> np.ndarray:
+        """The keys of rows that will not be stored. A column of finite floats is its own keys."""
+        if self.scale is Scale.NUMBER and not self.origin and isinstance(column, np.ndarray):
+            is_ready = column.dtype == np.float64 and column.flags.c_contiguous
+            if is_ready and np.isfinite(column).all():
+                return column
+        keys = np.empty(len(column))
+        self.suited_to(column).encode(column, keys, finite=False)
+        return keys
+
     def _encode_categories(self, column: Categories, keys: np.ndarray) -> None:
         if not self._ranks.keys() >= set(column.values):
             column = Spellings(self._ranks).respell(column)
@@ -129,8 +139,7 @@ class Axis:
 
     def _encode_numbers(self, numbers: np.ndarray, keys: np.ndarray) -> None:
         if numbers.dtype != object and not self.origin:
-            # Adding zero turns -0.0 into 0.0, so that equal keys have equal bytes.
-            np.add(numbers, 0.0, out=keys)
+            keys[:] = numbers
             if numbers.dtype.kind == "f" or max(-keys.min(initial=0), keys.max(initial=0)) < MAX_EXACT_FLOAT:
                 return
             doubtful = np.flatnonzero(np.abs(keys) >= MAX_EXACT_FLOAT)

@@ -17,7 +17,7 @@ from gabil._native.hitting_sets.walks import Cores, MaximalMembers, MemberBoxes
 from gabil._rules.rule import Rule, rule_of
 from gabil._version_space.lattice import Hypothesis, Lattice
 from gabil._version_space.reduction import Reduction
-from gabil._version_space.rows import NO, UNDECIDED, YES, Columns, distinct_rows, group_rows, take_rows
+from gabil._version_space.rows import NO, UNDECIDED, YES, Columns, cached_slices, distinct_rows, group_rows, take_rows
 
 _ADVICE = "Raise `budget`, lower max_errors, or drop features"
 
@@ -146,16 +146,21 @@ class BoxSpace:
         votes = self._decision_graph(budget, "an exact vote").votes(rows)
         return [(yes, no + 1) for yes, no in votes] if self.has_bottom else votes, places
 
+    # Only the unbiased language has a cheaper way to the ratio of the votes.
     odds = votes
 
     def decide(self, columns: Columns, budget: int) -> np.ndarray:
         """YES, NO or UNDECIDED for each row."""
-        is_yes = self.lattice.matches(self.reduction.required, columns)
-        answers = np.where(is_yes, np.int8(YES), np.int8(NO))
+        answers, is_doubtful = np.empty(len(columns[0]), np.int8), np.empty(len(columns[0]), bool)
+        for piece in cached_slices(len(answers)):
+            cells = take_rows(columns, piece)
+            is_yes = self.lattice.matches(self.reduction.required, cells)
+            # As numbers, True is YES and False is NO.
+            answers[piece], is_doubtful[piece] = is_yes, ~(is_yes | self.reduction.is_fenced_out(cells))
         if self.has_bottom:
-            answers[self._fits_alone(columns)] = UNDECIDED
-        doubtful = np.flatnonzero((answers == NO) & ~self.reduction.is_fenced_out(columns))
-        for rows in self.reduction.blocks(doubtful):
+            fits_alone = self._fits_alone(columns)
+            answers[fits_alone], is_doubtful[fits_alone] = UNDECIDED, False
+        for rows in self.reduction.blocks(np.flatnonzero(is_doubtful)):
             answers[rows] = self._ask_cores(take_rows(columns, rows), budget)
         return answers
 

@@ -94,10 +94,7 @@ class Evidence:
     @cached_property
     def columns(self) -> list[np.ndarray]:
         """Per feature, its codes or keys."""
-        return self._interleave(self.codes, self._keys[:, : self.n_rows])
-
-    def _interleave(self, codes: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
-        nominal, ordered = iter(codes), iter(keys)
+        nominal, ordered = iter(self.codes), iter(self._keys[:, : self.n_rows])
         return [next(ordered if feature in self.axes else nominal) for feature in range(len(self.names))]
 
     def _nominal_features(self) -> list[int]:
@@ -227,14 +224,13 @@ class Evidence:
 
     def encode(self, frame: Frame) -> list[np.ndarray]:
         """The columns of other rows. A nominal value outside the domain gets the code after the last."""
-        codes = np.empty((len(self.names) - len(self.axes), frame.n_rows), np.uint16)
-        columns = self._interleave(codes, np.empty((len(self.axes), frame.n_rows)))
-        for feature, (index, encoded) in enumerate(zip(self.index, columns, strict=True)):
+        columns = []
+        for feature, index in enumerate(self.index):
             column = frame.column(feature)
             if feature in self.axes:
-                self.axes[feature].suited_to(column).encode(column, encoded, finite=False)
+                columns.append(self.axes[feature].query_keys(column))
             else:
-                encoded[:] = _respelt(as_categories(column), index).recode(index, np.uint16, len(index))
+                columns.append(_respelt(as_categories(column), index).recode(index, np.uint16, len(index)))
         return columns
 
     def decode(self, names: list[str] | None) -> tuple[Frame, Categories]:

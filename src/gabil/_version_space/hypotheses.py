@@ -177,4 +177,5 @@ class Hypotheses:
             total, *ayes = (counter.count(edge, Budget(budget, "an exact vote")) for edge in (0, *_as_integers(edges)))
         return [(yes, total - yes) for yes in ayes], places
 
+    # Only the unbiased language has a cheaper way to the ratio of the votes.
     odds = votes

@@ -5,7 +5,7 @@ With k errors allowed, a row can go if every hypothesis that gets it wrong gets 
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import inf
+from math import inf, isnan
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from gabil._native.hitting_sets.budget import BudgetError
 from gabil._native.hitting_sets.dominance import hold_more, thin
 from gabil._native.hitting_sets.problem import Problem
 from gabil._version_space.lattice import Hypothesis, Lattice
-from gabil._version_space.rows import Columns, take_rows
+from gabil._version_space.rows import Columns, cached_slices, take_rows
 from gabil._version_space.runs import Runs, smallest
 
 # The most cells of deciding examples, and the cells of the blocks in which other rows are compared with them.
 MAX_CELLS = 2**23
 _BLOCK_CELLS = 2**18
+# Fences are taken from about this many negatives per error. More would only leave fewer rows to the exact test.
+_FENCE_SAMPLE = 2**12
 
 
 class Reduction:
@@ -42,9 +44,10 @@ class Reduction:
         """Per row, on how many features a member may reject it."""
         n_features = len(self.families)
         ways = np.full(len(self.positive), n_features, np.min_scalar_type(n_features))
-        for (family, choice), cells in zip(self.lattice.pair(self.required), self.columns, strict=True):
-            if choice is not None:
-                ways -= family.accepts(choice, cells).view(np.uint8)
+        for rows in cached_slices(len(ways)):
+            for (family, choice), cells in zip(self.lattice.pair(self.required), self.columns, strict=True):
+                if choice is not None:
+                    ways[rows] -= family.accepts(choice, cells[rows]).view(np.uint8)
         return ways
 
     @cached_property
@@ -54,8 +57,9 @@ class Reduction:
 
     @cached_property
     def _fences(self) -> tuple[dict[int, tuple[float, float]], list[np.ndarray]]:
-        """For ordered features, the keys below and above that no member reaches, and the negatives that show it."""
+        """For ordered features, a key below and one above that no member reaches, or NaN; and the negatives there."""
         near_misses = np.flatnonzero((self._ways_out == 1) & ~self.positive)
+        near_misses = near_misses[:: 1 + len(near_misses) // (_FENCE_SAMPLE * (self.max_errors + 1))].copy()
         fences, posts = {}, []
         for feature, (family, choice) in enumerate(self.lattice.pair(self.required)):
             if not isinstance(family, Runs) or choice is None or choice[1] == inf:
@@ -73,9 +77,9 @@ class Reduction:
         """A quick test for rows that no member matches. It misses some."""
         fenced_out = np.zeros(len(columns[0]), bool)
         for feature, (low, high) in self._fences[0].items():
-            if not np.isnan(low):
+            if not isnan(low):
                 fenced_out |= columns[feature] <= low
-            if not np.isnan(high):
+            if not isnan(high):
                 fenced_out |= columns[feature] >= high
         return fenced_out
 
@@ -112,7 +116,9 @@ class Reduction:
     @cached_property
     def negatives(self) -> np.ndarray:
         """The numbers of the deciding negatives."""
-        candidates = ~(self.is_fenced_out(self.columns) | self.positive)
+        candidates = ~self.positive
+        for piece in cached_slices(len(candidates)):
+            candidates[piece] &= ~self.is_fenced_out(take_rows(self.columns, piece))
         for posts in self._fences[1]:
             candidates[posts] = True
         rows = np.flatnonzero(candidates)

@@ -16,6 +16,11 @@ def take_rows(columns: Columns, rows: np.ndarray | slice) -> list[np.ndarray]:
     return [column[rows] for column in columns]
 
 
+def cached_slices(n_rows: int) -> list[slice]:
+    """Stretches of rows so short that a second pass over a column of keys finds it in the cache."""
+    return [slice(start, start + 2**16) for start in range(0, n_rows, 2**16)]
+
+
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows of a matrix, and each row's place among them."""
     width = rows.shape[1] * rows.itemsize
@@ -27,7 +32,8 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def group_rows(ours: Columns, theirs: Columns) -> tuple[np.ndarray, np.ndarray, int]:
     """A number for each row of two tables, which equal rows share, and how many numbers there are."""
     matrix = np.stack([np.concatenate(pair) for pair in zip(ours, theirs, strict=True)], axis=1)
-    distinct, groups = distinct_rows(matrix)
+    # Rows are compared by their bytes. Adding zero turns -0.0 into 0.0.
+    distinct, groups = distinct_rows(matrix + 0)
     return groups[: len(ours[0])], groups[len(ours[0]) :], len(distinct)
 
 

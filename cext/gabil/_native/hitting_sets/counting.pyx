@@ -18,7 +18,9 @@ cdef class HittingSetCounter:
     cdef list edges
     cdef dict cache
     cdef Budget budget
-    cdef Py_ssize_t n_items, price, n_cached, n_held
+    cdef Py_ssize_t n_items
+    cdef Py_ssize_t price             # the steps that reading one edge costs
+    cdef Py_ssize_t n_cached, n_held  # the words in the cache, and in the calls under way
 
     def __cinit__(self, list edges not None, Py_ssize_t n_items):
         self.edges, self.n_items, self.price, self.cache = edges, n_items, 1 + n_items // 512, {}
@@ -87,8 +89,9 @@ cdef class HittingSetCounter:
             raise BudgetError("this version space is too large to count exactly; drop features, or use decide()")
         twins = self.pivot(edges)
         n_items -= twins.bit_count()
-        total = self.over([edge for edge in edges if not edge & twins], n_items, depth + 1)
-        total = (total << twins.bit_count()) - total + self.over(self.without(edges, twins), n_items, depth + 1)
+        with_some_twin = self.over([edge for edge in edges if not edge & twins], n_items, depth + 1)
+        with_no_twin = self.over(self.without(edges, twins), n_items, depth + 1)
+        total = with_some_twin * ((ONE << twins.bit_count()) - 1) + with_no_twin
         self.n_held -= words
         self.n_cached += words
         if self.n_cached > MOST_WORDS:
@@ -138,13 +141,15 @@ def count_uncovering(list features not None, Py_ssize_t n_rows, bint sets, Budge
                 for rows in present:
                     check_room(2 * len(options), n_rows)
                     options += [option | rows for option in options]
-                count, absent = count << n_absent, (count << n_absent) - count
                 del options[0]
+                # Any of the values that no matched row holds may be added to a set, or form one by themselves.
+                ways_an_option = count << n_absent
+                ways_to_none = ways_an_option - count
             else:
-                options, absent = [matched, *present], count * n_absent
-            after[0] = after.get(0, 0) + absent
+                options, ways_an_option, ways_to_none = [matched, *present], count, count * n_absent
+            after[0] = after.get(0, 0) + ways_to_none
             for option in options:
-                after[option] = after.get(option, 0) + count
+                after[option] = after.get(option, 0) + ways_an_option
             check_room(len(after), n_rows)
         ways = after
     return ways.get(0, 0)

@@ -169,7 +169,7 @@ cdef class AllHittingSets(Walk):
         self.budget.renew()
         while True:
             self.budget.spend(0)
-            # `started` says that the set at this depth has been yielded.
+            # Go back if the set at this depth has been yielded already, or can no longer hit every edge.
             if self.started or self.n_lost:
                 if not self.back_up():
                     raise StopIteration

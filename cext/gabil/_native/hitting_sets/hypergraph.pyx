@@ -18,16 +18,17 @@ def mark_items(uint64_t[:, ::1] edges not None, const uint16_t[::1] codes not No
                const int32_t[::1] item_of not None, Py_ssize_t first, Py_ssize_t stop, bint requires):
     """Adds one feature's items, [first, stop), to the edges of the rows that they exclude.
 
-    `item_of` gives the item of each value. If `requires`, an item excludes all values but its own.
+    `item_of` gives each value's item, or NO_ITEM, or ALL_ITEMS for a value that every item excludes. If `requires`,
+    an item excludes all values but its own, and otherwise only its own.
     """
-    cdef Py_ssize_t i, item
+    cdef Py_ssize_t i, item, all_items = ALL_ITEMS
     if codes.shape[0] != edges.shape[0] or not 0 <= first <= stop <= 64 * edges.shape[1]:
         raise ValueError("the codes or the items do not fit the edges")
     for i in range(codes.shape[0]):
         if codes[i] >= item_of.shape[0] or item_of[codes[i]] >= stop:
             raise ValueError("a code is outside its feature")
         item = item_of[codes[i]]
-        if requires or item < -1:
+        if requires or item == all_items:
             fill_bits(&edges[i, 0], first, stop, True)
         if item >= 0 and requires:
             clear_bit(&edges[i, 0], item)
