@@ -55,14 +55,16 @@ class StreamEstimator(TableEstimator):
 
     def _watch(self, state: Training, options: Options) -> None:
         """Hands the model of a search to the stream."""
+        stream, settings = state.stream, self._settings(options)
+        if settings is not None and stream.heritage is not None:
+            self._set_model(stream.with_survivors(self._model(), state.examples, options))
         is_finished = self.stop_reason_ not in ("max_generations", *CUTS)
-        state.stream.watch(self._model(), self._settings(options) if is_finished else None, options.window == "auto")
+        stream.watch(self._model(), settings if is_finished else None, options.window == "auto")
 
     def _rest(self, state: Any) -> None:
         """Ends a call without a search. Its history is the one record of a search that had nothing to do."""
-        model, consistency = state.stream.model, self.history_["consistency"][-1]
-        assert model is not None
+        model = state.stream.model
         self._set_model(model)
-        if isinstance(model, RuleSet):
-            consistency = self.consistency_
-        self.history_ = np.array([(0, consistency, len(model), model.n_conditions)], HISTORY)
+        if not isinstance(model, RuleSet):
+            self.consistency_ = state.stream.consistency(state.classes)
+        self.history_ = np.array([(0, self.consistency_, len(model), model.n_conditions)], HISTORY)

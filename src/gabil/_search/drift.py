@@ -11,7 +11,7 @@ from gabil._native.match.change_point import change_point
 
 # A change needs the evidence of `BASE_EVIDENCE + log(rows)` nats: it could lie at any row, and the longer the window,
 # the more a false alarm loses.
-BASE_EVIDENCE = 1.0
+BASE_EVIDENCE = 2.5
 # A model fits the rows that it was searched on better than later ones, which looks like a change. So unless those rows
 # show the change themselves, the models of the day must have erred more after it too, by this share of that evidence.
 CONFIRMATION = 0.4

@@ -17,6 +17,7 @@ from gabil._search.drift_log import DriftLog
 from gabil._search.ledger import ENTRY, NOT_FIXED, Ledger
 from gabil._search.options import Options
 from gabil._search.pacing import Pace, is_large
+from gabil._search.survivors import with_survivors
 
 # Under "auto", a concept that never changes keeps this many rows, or as many as the largest call brought.
 MOST_AUTO_ROWS = 50_000
@@ -46,6 +47,8 @@ class Stream:
     settings: str | None = None  # of its search; None if every call needs one
     pace: Pace | None = None
     is_resting: bool = False  # whether the latest call needed no search
+    # The list of the last concept, while it was searched on more rows than the window has and under the same settings.
+    heritage: RuleSet | None = None
     log: DriftLog = field(default_factory=DriftLog)
 
     def state(self) -> dict[str, Any]:
@@ -76,6 +79,32 @@ class Stream:
         if logs_drift:
             self.log = self.log.with_model(self.n_given, model)
 
+    def with_survivors(self, learnt: Model, examples: Examples, options: Options) -> Model:
+        """The model of a search with the rules that have outlived the last change, if the limits leave room."""
+        old = self.heritage
+        if old is None or not isinstance(learnt, RuleSet) or self.ledger is None or not examples.n_rows:
+            return learnt
+        assert old._counts is not None
+        if old._classes != learnt._classes or old._counts.sum() <= self.ledger.entries["weight"].sum():
+            self.heritage = None
+            return learnt
+        labels = places(examples.classes, list(learnt._classes)).take(examples.table.get_labels())
+        n_fixed = 0 if options.fixed_rules is None else len(options.fixed_rules)
+        merged = with_survivors(learnt, old, n_fixed, examples.frame(), labels, examples.parts[0].repeats())
+        fits = len(merged) <= options.max_rules and merged.n_conditions <= options.max_total_conditions
+        return merged if fits and (options.concept == "auto" or merged.default == old.default) else learnt
+
+    def consistency(self, classes: list[Value]) -> float:
+        """That of a resting model, on the kept rows."""
+        assert self.model is not None
+        assert self.pace is not None
+        if self.ledger is None:
+            return 1 - (self.pace.errors + self.pace.new_errors) / (self.pace.rows + self.pace.new_rows)
+        entries = self.ledger.entries
+        missed = model_lines.labels_of_lines(self.model, classes).take(entries["line"]) != entries["label"]
+        rows, errors = _weigh(self.model, entries["label"], entries["weight"], missed)
+        return 1 - errors / rows
+
     def open_ledger(self, examples: Examples, classes: list[Value]) -> None:
         """Lists the rows that are packed so far, which are taken to be the latest that were given."""
         self.ledger, self.is_read, n_rows = Ledger.of(np.zeros(0, ENTRY)), False, examples.n_rows
@@ -103,6 +132,8 @@ class Stream:
             and not is_large(len(batch), n_kept)
             and not _has_fractions(batch.weights)
         )
+        if settings != self.settings:
+            self.heritage = None
         self.is_resting, self.largest_batch = False, max(self.largest_batch, len(batch))
         if model is None or not len(batch) or not (may_rest or options.window == "auto"):
             self.is_read = False
@@ -176,6 +207,8 @@ class Stream:
             log = self.log if self.log.past else self.log.with_model(0, self.model)
             self.log = log.with_change(int(entries["position"][n_before]), self.n_given)
             self._expire(n_before)
+            before = self.log.changes[-1][2]
+            self.heritage = before if isinstance(before, RuleSet) and before._risk is None else None
         return n_before > 0
 
     def _n_too_many(self, options: Options) -> int:
