@@ -44,6 +44,13 @@ def test_an_open_quote_is_refused_wherever_it_stands(read, small_blocks, good, b
             read(end.join(lines) + end, "--header")
 
 
+def test_an_open_quote_is_refused_where_arrow_splits_its_work(read):
+    rows = "oak,aaa\n" * (2**20 // 8 + delimited.HEAD_ROWS - 3)  # Arrow parses a mebibyte at a time
+    for n_more in range(5):
+        with pytest.raises(ValueError, match="opens a quote"):
+            read("tree,y\n" + rows + "oak,aaa\n" * n_more + 'ash,"aa\n' + BODY)
+
+
 def test_rows_between_two_stray_quotes_are_reported(read):
     read("tree,y\n" + BODY + '"ash,a\nfir,b\n5",a\n')
     assert "lines 12 to 14 are read as one row" in read.said
@@ -74,7 +81,9 @@ R_TABLE = {"region": ["NA", None, '5" x'] * 4, "size": [1.5, None, 2.5] * 4, "y"
     [(",", ['""'], '""'), (" ", [], '\\"'), ("\t", [], '\\"')],
     ids=["write.csv", "write.table", "with tabs"],
 )
-def test_files_from_r(read, delimiter, corner, quote):
+@pytest.mark.parametrize("head_rows", [6, 100])
+def test_files_from_r(read, monkeypatch, delimiter, corner, quote, head_rows):
+    monkeypatch.setattr(delimited, "HEAD_ROWS", head_rows)
     rows = [[f'"{number}"', *row[1:]] for number, row in enumerate(R_ROWS * 4)]
     lines = map(delimiter.join, [[*corner, '"region"', '"size"', '"y"'], *rows])
     assert read("\n".join(lines).replace("QUOTE", quote)) == R_TABLE

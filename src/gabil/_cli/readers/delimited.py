@@ -35,7 +35,8 @@ def _split_rows(text: Text, dialect: Dialect) -> Iterator[list[str]]:
     def recorded() -> Iterator[str]:
         for line in text:
             lines.append(line)
-            yield line
+            # `csv` does not tell which cells were quoted. Padding marks them, and is later dropped like any other.
+            yield re.sub(r'"NA"(?!")', '"NA "', line) if dialect.has_bare_na else line
 
     def reader(source: Iterator[str], strict: bool) -> Iterator[list[str]]:
         return csv.reader(
@@ -54,7 +55,7 @@ def _split_rows(text: Text, dialect: Dialect) -> Iterator[list[str]]:
                 next(reader(iter(lines), strict=True))
                 _warn_if_rows_are_joined(lines, len(row), dialect, text.n_lines_read)
             lines.clear()
-            yield row
+            yield ["" if cell == "NA" else cell for cell in row] if dialect.has_bare_na else row
     except csv.Error:
         first_line = text.n_lines_read - len(lines) + 1
         raise ValueError(f"line {first_line:,} opens a quote that is not closed at the end of a cell") from None
@@ -98,13 +99,20 @@ def _read_whole_lines(block: str, dialect: Dialect, width: int) -> pa.Table | No
             arrow_csv.ParseOptions(
                 delimiter=dialect.delimiter,
                 quote_char=dialect.quote,
-                newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
             ),
-            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=["NA"],
+                strings_can_be_null=dialect.has_bare_na,
+                quoted_strings_can_be_null=False,
+            ),
         )
     except pa.ArrowInvalid:
         return None
+    if dialect.has_bare_na:
+        table = pa.table([column.fill_null("") if column.null_count else column for column in table.columns], names)
     if has_quotes:
         is_still_open = table.columns[-1][-1].as_py().endswith(("\n", "\r"))
         if table.num_rows != _count_lines(block, content) or is_still_open:
@@ -135,26 +143,15 @@ def _make_standard(text: Text, dialect: Dialect) -> Dialect:
     """Rewrites what the parsers do not know, and gives the dialect of the result."""
     if dialect.has_backslash_escapes:
         text.rewrite(lambda block: block.replace('\\"', '""'))
-    if dialect.has_bare_na:
-        # The parsers do not tell which cells were quoted. Padding marks these, and is dropped like any other.
-        text.rewrite(lambda block: re.sub(r'"NA"(?!")', '"NA\t"', block) if "NA" in block else block)
     if len(dialect.delimiter) == 1 and dialect.delimiter.isascii():
         return dialect
     text.rewrite(lambda block: block.replace(dialect.delimiter, _UNIT_SEPARATOR))
     return replace(dialect, delimiter=_UNIT_SEPARATOR)
 
 
-def _restore_cells(table: pa.Table, dialect: Dialect, standard: Dialect) -> pa.Table:
-    """Undoes `_make_standard` within the cells."""
-    columns = table.columns
-    if standard.delimiter != dialect.delimiter:
-        columns = [pc.replace_substring(column, standard.delimiter, dialect.delimiter) for column in columns]
-    if dialect.has_bare_na:
-        is_missing = [pc.equal(column, "NA") for column in columns]
-        columns = [
-            pc.if_else(mask, "", column) if pc.any(mask).as_py() else column
-            for mask, column in zip(is_missing, columns, strict=True)
-        ]
+def _restore_delimiter(table: pa.Table, delimiter: str) -> pa.Table:
+    """Undoes `_make_standard` within quoted cells."""
+    columns = [pc.replace_substring(column, _UNIT_SEPARATOR, delimiter) for column in table.columns]
     return pa.table(columns, names=table.column_names)
 
 
@@ -172,5 +169,9 @@ def read_delimited(text: Text, suffix: str, options: Namespace, expected: Expect
     layout = layout or find_layout(head, options, expected)
     layout.names = [name.replace(standard.delimiter, dialect.delimiter) for name in layout.names]
     layout.description.delimiter = dialect.delimiter if layout.width > 1 else None
-    tables = chain([as_table(head[layout.start :], layout)], _read_body(text, rows, standard, layout))
-    yield from tidy((_restore_cells(table, dialect, standard) for table in tables), layout, expected)
+    tables: Iterator[pa.Table] = chain(
+        [as_table(head[layout.start :], layout)], _read_body(text, rows, standard, layout)
+    )
+    if standard.delimiter != dialect.delimiter:
+        tables = (_restore_delimiter(table, dialect.delimiter) for table in tables)
+    yield from tidy(tables, layout, expected)
