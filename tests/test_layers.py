@@ -13,7 +13,7 @@ PYTHON = [
     "_packing",
     "_search _version_space",
     "_estimators",
-    "core datasets evaluation",
+    "core datasets evaluation river",
     "_plots",
     "plots",
     "_paper",

@@ -16,8 +16,8 @@ from gabil._native.data import population
 from gabil._native.match import generality as _generality
 from gabil._native.match import scoring
 from gabil._packing.decoding import StoredPopulation, rule_set, store
+from gabil._packing.domains import read_domains
 from gabil._packing.examples import Examples
-from gabil._packing.schema import read_domains
 from gabil._parameters import new_random, share, whole
 from gabil._rules.generality import compare_rules
 from gabil._rules.rule import Rule

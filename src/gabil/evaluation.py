@@ -1,4 +1,4 @@
-"""Predict-then-learn evaluation, for any classifier that has `partial_fit`."""
+"""Learning curves for any classifier that has `partial_fit`, and held-out quality against a model's size."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,11 @@ from scipy import stats
 from sklearn.base import clone
 from sklearn.utils import shuffle
 
+from gabil._estimators.size_curve import size_curve
 from gabil._parameters import new_random, whole
 from gabil._search.parallel import run_jobs
 
-__all__ = ["LearningCurve", "Significance", "learning_curve", "predict_then_learn", "significance"]
+__all__ = ["LearningCurve", "Significance", "learning_curve", "predict_then_learn", "significance", "size_curve"]
 
 
 def predict_then_learn(classifier: Any, X: Any, y: Any) -> Iterator[bool]:
