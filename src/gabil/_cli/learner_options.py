@@ -6,12 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import gabil
 from gabil._cli.examples import Examples
 from gabil._cli.models import load_model_file
 from gabil._cli.sheet import find_among
-from gabil._estimators.agabil import AGABIL
-from gabil._estimators.gabil import GABIL
-from gabil._estimators.rule_scorer import RuleScorer
 from gabil._input.numbers import parse_number
 
 
@@ -158,9 +156,10 @@ def _convert(parameter: str, given: Any, examples: Examples) -> Any:
 
 
 def _choose_learner(options: Namespace) -> tuple[Any, str]:
+    """The package imports a learner, and with it scikit-learn, only when it is asked for."""
     if options.scorecard:
-        return RuleScorer, "with --scorecard"
-    return (AGABIL, "with --adaptive") if options.adaptive else (GABIL, "without --adaptive")
+        return gabil.RuleScorer, "with --scorecard"
+    return (gabil.AGABIL, "with --adaptive") if options.adaptive else (gabil.GABIL, "without --adaptive")
 
 
 def make_learner(options: Namespace, examples: Examples) -> Any:

@@ -1,13 +1,13 @@
-"""Cross-validates a learner, and words the result."""
+"""Cross-validates a learner, and words the result.
+
+scikit-learn takes over a second to import, which the other subcommands and the refusal of a bad file are spared.
+"""
 
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
-from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 
 from gabil._cli.examples import Examples
 from gabil._input.columns import as_categories, read_column
@@ -45,6 +45,9 @@ def _predict_held_out(
     learner: Any, examples: Examples, classes: Classes, n_folds: int, focus: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's predicted class and its probability of the class `focus`, from the fit that did not see it."""
+    from sklearn.base import clone
+    from sklearn.model_selection import StratifiedKFold
+
     predicted, probabilities = np.empty_like(classes.codes), np.zeros(len(classes.codes))
     code_of = {label: code for code, label in enumerate(classes.labels)}
     folds = StratifiedKFold(n_folds, shuffle=True, random_state=learner.random_state)
@@ -64,6 +67,8 @@ def _predict_held_out(
 
 
 def _describe_class(classes: Classes, focus: int, predicted: np.ndarray, probabilities: np.ndarray) -> str:
+    from sklearn import metrics
+
     is_member, is_flagged, weights = classes.codes == focus, predicted == focus, classes.weights
     if not weights[is_member].any() or not weights[~is_member].any():
         return f"No measures for {show(classes.labels[focus])}: it has all of the weight, or none."
@@ -72,10 +77,11 @@ def _describe_class(classes: Classes, focus: int, predicted: np.ndarray, probabi
     auc = metrics.roc_auc_score(is_member, probabilities, sample_weight=weights)
     average_precision = metrics.average_precision_score(is_member, probabilities, sample_weight=weights)
     log_loss = metrics.log_loss(is_member, probabilities, sample_weight=weights)
+    mean_recall = metrics.balanced_accuracy_score(classes.codes, predicted, sample_weight=weights)
     return (
         f"Cross-validated for {show(classes.labels[focus])} ({classes.shares[focus]:.1%} of the rows): {precision}, "
         f"recall {found / weights[is_member].sum():.1%}, AUC {auc:.3f}, average precision {average_precision:.3f}, "
-        f"log-loss {log_loss:.3f}"
+        f"log-loss {log_loss:.3f}\nCross-validated mean recall of the classes: {mean_recall:.1%}"
     )
 
 
@@ -90,8 +96,6 @@ def cross_validate(learner: Any, examples: Examples, classes: Classes, n_folds: 
         predicted, probabilities = _predict_held_out(learner, examples, classes, n_folds, focus)
         if focus is not None:
             lines.append(_describe_class(classes, focus, predicted, probabilities))
-            balanced = metrics.balanced_accuracy_score(classes.codes, predicted, sample_weight=classes.weights)
-            lines.append(f"Cross-validated mean recall of the classes: {balanced:.1%}")
     accuracy = np.average(predicted == classes.codes, weights=classes.weights)
     commonest = f"the commonest class has {classes.shares.max():.1%}"
     return [*lines, f"Cross-validated accuracy: {accuracy:.1%} ({n_folds} folds; {commonest})"]
