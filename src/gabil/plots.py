@@ -4,11 +4,13 @@ Each function draws on `ax`, or on a new figure, and returns the axes.
 """
 
 from gabil._plots.coverage import plot_coverage
+from gabil._plots.drift import plot_drift
 from gabil._plots.learning import plot_learning_curves, plot_progress, plot_size_against_accuracy
 from gabil._plots.scorecard import plot_points, plot_totals
 
 __all__ = [
     "plot_coverage",
+    "plot_drift",
     "plot_learning_curves",
     "plot_points",
     "plot_progress",

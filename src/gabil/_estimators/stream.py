@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gabil._estimators.base import TableEstimator
+from gabil._limits import MAX_FEATURES, check_limit
 from gabil._native.loop.evolution import HISTORY
 from gabil._rules.model import Model
 from gabil._rules.ruleset import RuleSet
@@ -32,6 +33,14 @@ class StreamEstimator(TableEstimator):
         """The latest 100 changes of concept that ``window="auto"`` has found, oldest first."""
         self._check_fitted()
         return self._state.stream.log.drifts(self._model())
+
+    def _add_features(self, names: list[str]) -> None:
+        """Appends columns. The model keeps the old ones until the next call, which then needs a search."""
+        examples = self._state.examples
+        check_limit(len(examples.names) + len(names), MAX_FEATURES, "features")
+        self._state.stream.settings = None
+        examples.add_features(names)
+        self._note_columns(examples.frame())
 
     def _model(self) -> Model:
         raise NotImplementedError

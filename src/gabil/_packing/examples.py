@@ -161,6 +161,13 @@ class Examples:
         self.parts = [part.tail(n) if n else part for part, n in zip(self.parts, n_oldest, strict=True)]
         self.n_forgotten += n_oldest[0]
 
+    def add_features(self, names: Sequence[str]) -> None:
+        """Appends columns that are missing in every row so far. Each takes the kind of its first values."""
+        schema = Schema([*self.schema.features, *(Nominal(name, [None]) for name in names)])
+        chooser = FeatureChooser(schema.names, self.domains, self.chooser.rules, self.chooser.monotonic)
+        parts = [part.with_empty_columns(schema.layout) for part in self.parts]
+        self.names, self.chooser, self.schema, self.parts = list(schema.names), chooser, schema, parts
+
     def add(
         self,
         batches: list[Batch],

@@ -73,6 +73,12 @@ class Part:
         if not table.set_layout(layout):
             self.table = _table_of(layout, table.n_classes, table.get_codes(), table.get_labels())
 
+    def with_empty_columns(self, layout: Layout) -> "Part":
+        """The same rows under a layout with further features, in which they have code 0. Its table has no weights."""
+        table = self.table
+        codes = np.pad(table.get_codes(), ((0, len(layout.sizes) - len(table.layout.sizes)), (0, 0)))
+        return Part(_table_of(layout, table.n_classes, codes, table.get_labels()), self.weights, self.cells)
+
     def tail(self, start: int) -> "Part":
         """A part of the rows from `start` on, which shares no memory with this one. Its table has no weights."""
         n_kept = self.table.n_rows - start

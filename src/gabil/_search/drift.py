@@ -18,14 +18,21 @@ CONFIRMATION = 0.4
 CONFIRMATION_IF_OVERFITTED = 1.0
 
 
-def find_change(entries: np.ndarray, line_labels: np.ndarray, n_unseen: int, may_overfit: bool) -> int:
-    """How many of a ledger's entries precede a change, or 0. The model has not seen the last `n_unseen`."""
+def find_change(
+    entries: np.ndarray, line_labels: np.ndarray, n_unseen: int, may_overfit: bool, first_predicted: int
+) -> int:
+    """How many of a ledger's entries precede a change, or 0. The model has not seen the last `n_unseen`.
+
+    No model predicted the rows before the position `first_predicted`, so their `missed` are errors in training.
+    """
     needed = BASE_EVIDENCE + log(len(entries))
     rough, evidence = change_point(entries["line"], entries["label"], line_labels)
     if evidence < needed:
         return 0
     n_before = _likeliest_start(entries, line_labels, rough)
-    if _rise(entries["missed"], n_before) >= needed * (CONFIRMATION_IF_OVERFITTED if may_overfit else CONFIRMATION):
+    first = min(int(entries["position"].searchsorted(first_predicted)), n_before) if may_overfit else 0
+    share = CONFIRMATION_IF_OVERFITTED if may_overfit else CONFIRMATION
+    if _rise(entries["missed"][first:], n_before - first) >= share * needed:
         return n_before
     seen = entries[: max(len(entries) - n_unseen, 0)]
     return n_before if change_point(seen["line"], seen["label"], line_labels)[1] >= needed else 0
@@ -53,9 +60,10 @@ def _rise(missed: np.ndarray, n_before: int) -> float:
     n_after, early, late = len(missed) - n_before, int(missed[:n_before].sum()), int(missed[n_before:].sum())
     if late * n_before <= early * n_after:
         return 0.0
-    return log_likelihood(n_before, early) + log_likelihood(n_after, late) - log_likelihood(len(missed), early + late)
+    split = _log_likelihood(n_before, early) + _log_likelihood(n_after, late)
+    return split - _log_likelihood(len(missed), early + late)
 
 
-def log_likelihood(n_rows: float, n_errors: float) -> float:
+def _log_likelihood(n_rows: float, n_errors: float) -> float:
     """Of so many errors in so many rows, at the rate that makes them likeliest."""
     return sum(n * log(n / n_rows) for n in (n_errors, n_rows - n_errors) if n > 0)

@@ -38,11 +38,15 @@ Drift.__module__ = "gabil"
 
 class DriftLog(NamedTuple):
     changes: tuple[tuple[int, int, Model], ...] = ()  # the first three fields of each `Drift`
-    n_changes: int = 0  # with those that are no longer listed
     past: tuple[tuple[int, Model], ...] = ()  # the latest different models, each with the rows given by its search
     # Stretches of at least `stretch` rows, as (rows given by its end, rows predicted, errors). The last is still open.
     stretches: tuple[tuple[int, int, int], ...] = ()
     stretch: int = 10
+
+    @property
+    def first_predicted(self) -> int:
+        """About the position of the first row that was predicted before it was learnt."""
+        return self.stretches[0][0] - self.stretches[0][1]
 
     def state(self) -> dict[str, Any]:
         return self._asdict()
@@ -61,7 +65,7 @@ class DriftLog(NamedTuple):
                 stretches = tuple((second[0], first[1] + second[1], first[2] + second[2]) for first, second in pairs)
                 stretch = min(n_predicted for _, n_predicted, _ in stretches)
             stretches = (*stretches, (n_given, n_rows, n_errors))
-        return DriftLog(self.changes, self.n_changes, self.past, stretches, stretch)
+        return DriftLog(self.changes, self.past, stretches, stretch)
 
     def with_model(self, n_given: int, model: Model) -> "DriftLog":
         if self.past and self.past[-1][1] == model:
@@ -72,4 +76,4 @@ class DriftLog(NamedTuple):
         """The old concept's model is the last one that saw no row of the new, or else the earliest that is known."""
         earlier = [model for n_given, model in self.past if n_given <= row]
         change = (row, noticed, earlier[-1] if earlier else self.past[0][1])
-        return self._replace(changes=(*self.changes, change)[-MOST_DRIFTS:], n_changes=self.n_changes + 1, past=())
+        return self._replace(changes=(*self.changes, change)[-MOST_DRIFTS:], past=())

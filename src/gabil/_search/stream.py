@@ -202,7 +202,7 @@ class Stream:
         assert self.ledger is not None
         assert self.model is not None
         entries = self.ledger.entries
-        n_before = find_change(entries, line_labels, self.n_unseen, may_overfit)
+        n_before = find_change(entries, line_labels, self.n_unseen, may_overfit, self.log.first_predicted)
         if n_before:
             log = self.log if self.log.past else self.log.with_model(0, self.model)
             self.log = log.with_change(int(entries["position"][n_before]), self.n_given)

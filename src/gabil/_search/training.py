@@ -80,7 +80,7 @@ class Training:
         if not len(arrival.batch) and not self.examples.parts:
             raise ValueError("every row has a weight of zero, so there is nothing to learn from")
         before, n_forgotten = vars(self).copy(), self.examples.n_forgotten
-        snapshots = [(examples, examples.snapshot()) for examples in self._all_examples()]
+        snapshot = self.examples.snapshot()
         try:
             self._follow(arrival, len(batch), classes, options, settings)
             rows = self._forget_expired(_undecided(arrival))
@@ -93,16 +93,12 @@ class Training:
                 self.checkpoints = after_forgetting(self.checkpoints, self.examples.n_rows)
             self.classes, self.class_weight = classes, options.class_weight or {}
             self._pack(rows, searched, options, target, spread)
-            n_left = self.examples.n_forgotten - n_forgotten
             if self.stream.is_resting:
-                self._recount_scorecard(arrival.batch, is_added=not n_left)
+                self._recount_scorecard(arrival.batch, is_added=self.examples.n_forgotten == n_forgotten)
             else:
                 self._expect_search(settings)
-            if n_left:
-                self._after_forgetting(n_left)
         except BaseException:
-            for examples, snapshot in snapshots:
-                examples.go_back(snapshot)
+            self.examples.go_back(snapshot)
             self.__dict__ = before
             raise
 
@@ -146,10 +142,7 @@ class Training:
     def wake(self, options: Options) -> None:
         """Brings the table up to date for a search that no new rows have led to."""
         if self.stream.is_resting:
-            n_left = self.stream.n_expired
-            self._forget(n_left)
-            if n_left:
-                self._after_forgetting(n_left)
+            self._forget(self.stream.n_expired)
             self._weigh(options)
             self.stream.is_resting, self.stream.settings = False, None
 
@@ -202,9 +195,6 @@ class Training:
             self.examples.forget([n_oldest])
             self.checkpoints = after_forgetting(self.checkpoints, n_oldest)
 
-    def _after_forgetting(self, n_oldest: int) -> None:
-        """Called when the oldest rows have left the examples."""
-
     def _searched_classes(self, rows: Batch, classes: list[Value]) -> list[Value]:
         """A class stays when its rows have left, as stored rules may name it. A table without rows has one class."""
         if self.fixed is not None and not self.examples.n_rows:
@@ -227,9 +217,6 @@ class Training:
         if isinstance(card, Scorecard):
             rows = batch if is_added else examples.rows()
             self.stream.model = counted_on(card, frame_of(rows, examples.names), rows, is_added)
-
-    def _all_examples(self) -> list[Examples]:
-        return [self.examples]
 
     def _pack(self, batch: Batch, classes: list[Value], options: Options, target: float, spread: Callable) -> None:
         examples, stream = self.examples, self.stream
