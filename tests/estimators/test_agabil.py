@@ -80,6 +80,25 @@ def test_any_model_on_the_curve_can_be_taken():
     assert model.consistency_ == pytest.approx(model.score(X, y))
 
 
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize("objective", ["accuracy", "log_loss"])
+@pytest.mark.parametrize("seed", range(2))
+def test_shuffled_labels_give_at_most_one_rule(objective, class_weight, seed):
+    X, _ = mixed_table(seed, 500)
+    y = np.random.default_rng(seed).random(500) < 0.15
+    assert len(AGABIL(objective=objective, class_weight=class_weight, random_state=seed).fit(X, y).rules_) <= 1
+
+
+def test_a_small_table_holds_out_every_quarter_and_a_stream_only_one():
+    X, y = mixed_table(0, 210, noise=0.2)
+    default, four = (AGABIL(cv=cv, max_generations=3, random_state=0).fit(X[:200], y[:200]) for cv in (None, 4))
+    assert default.candidates_ == four.candidates_
+    default.set_params(max_generations=2).partial_fit(X[200:], y[200:])
+    test = held_out(default, 210)
+    for candidate in default.candidates_:
+        assert candidate.held_out_accuracy == np.mean(candidate.rules.predict(X)[test] == y[test])
+
+
 def test_monks_2():
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     assert cross_val_score(AGABIL(random_state=0), *datasets.monks(2), cv=folds).mean() >= 0.95

@@ -14,9 +14,10 @@ from gabil._packing.decoding import StoredPopulation, rule_set, store
 from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
 from gabil._search.checkpoint import after_forgetting
+from gabil._search.choice import Verdict, choose_rung
 from gabil._search.folds import Fold, Packing, assign_folds
 from gabil._search.goals import ClassicGoal, GuidedGoal
-from gabil._search.held_out import LADDER, Entry, choose, compare, untested
+from gabil._search.held_out import LADDER, Entry, choose_band, compare, untested
 from gabil._search.options import Options
 from gabil._search.planning import Request
 from gabil._search.runner import Runner
@@ -29,6 +30,8 @@ FIRST_PASS_SHARE = 0.6
 PACKINGS_PER_FOLD = 3
 # Packing fewer rows takes about as long as packing this many.
 SETUP_ROWS = 1_000
+# Without `cv`, the guided search holds out each quarter in turn up to this many rows, and beyond that only the first.
+N_QUARTERS, FEW_ROWS = 4, 5_000
 
 
 class Arrival(NamedTuple):
@@ -50,6 +53,7 @@ class AdaptiveTraining(Training):
     entries: list[Entry] = field(default_factory=list)
     rungs: dict[str, StoredPopulation] = field(default_factory=dict)
     chosen: int = 0
+    log_losses: list[float] = field(default_factory=list)  # of the entries on the held-out rows, if measured
     is_tested: bool = True  # false if there was no time for a first pass, so that the answer is the only entry
     levels: list[float] = field(default_factory=list)  # the chosen consistency after each call
     arrival: Arrival | None = None
@@ -66,6 +70,7 @@ class AdaptiveTraining(Training):
             "entries": [tuple(entry) for entry in self.entries],
             "rungs": {concept: rungs.state(self._examples_of_rungs()) for concept, rungs in self.rungs.items()},
             "chosen": self.chosen,
+            "log_losses": list(self.log_losses),
             "is_tested": self.is_tested,
             "levels": list(self.levels),
         }
@@ -74,7 +79,7 @@ class AdaptiveTraining(Training):
     def restore(cls, state: dict[str, Any]) -> Self:
         training = super().restore(state)
         training.cv, training.salt, training.chosen = state["cv"], state["salt"], state["chosen"]
-        training.is_tested = state.get("is_tested", True)
+        training.is_tested, training.log_losses = state.get("is_tested", True), list(state.get("log_losses", ()))
         training.folds = [Fold.restore(fold) for fold in state["folds"]]
         training.entries, training.levels = [Entry(*entry) for entry in state["entries"]], list(state["levels"])
         examples = training._examples_of_rungs()
@@ -115,8 +120,12 @@ class AdaptiveTraining(Training):
         if folds:
             entries, first = compare(folds, concepts, options.classic), folds[0]
             rungs = {name: store(first.rungs(name), first.examples) for name in concepts}
-            self.entries, self.rungs, self.chosen = entries, rungs, choose(entries, folds, options.classic)
-            self.is_tested = True
+            if options.classic:
+                verdict = Verdict(choose_band(entries), [])
+            else:
+                verdict = choose_rung(folds, concepts, by_likelihood=options.objective == "log_loss")
+            self.entries, self.rungs, self.is_tested = entries, rungs, True
+            self.chosen, self.log_losses = verdict
         elif not self._can_keep_choice(concepts, options):
             empty = Population(self.examples.schema.layout, len(self.examples.classes), 1)
             self._offer_only(untested(concepts[0], options.classic), empty)
@@ -130,11 +139,21 @@ class AdaptiveTraining(Training):
     def _offer_only(self, entry: Entry, population: Population) -> None:
         rungs = population.take([0] * (entry.rung + 1))
         self.entries, self.rungs = [entry], {entry.concept: store(rungs, self.examples)}
-        self.chosen, self.is_tested = 0, False
+        self.chosen, self.log_losses, self.is_tested = 0, [], False
+
+    def _n_folds(self, options: Options, arrival: Arrival | None) -> int:
+        """A call that adds a few rows to a stream must be quick, so it too takes the single split."""
+        if self.cv is not None:
+            return self.cv
+        n_rows = self.examples.n_rows
+        brings_most_rows = arrival is not None and 2 * len(arrival.batch) > n_rows
+        return N_QUARTERS if not options.classic and brings_most_rows and n_rows <= FEW_ROWS else 1
 
     def _search_folds(self, runner: Runner, concepts: Sequence[str], arrival: Arrival | None) -> list[Fold]:
         """The folds that can be compared. A few that were searched to the end tell more than many that were cut."""
-        options, n_folds = runner.options, len(self.folds)
+        options = runner.options
+        n_folds = self._n_folds(options, arrival)
+        self.folds = self.folds[:n_folds] + [Fold(self.examples.blank()) for _ in range(n_folds - len(self.folds))]
         n_at_once = n_folds if options.max_time is None else options.n_threads
         searched: list[Fold] = []
         is_aligned = self.folds[0].first_row == self.examples.n_forgotten
@@ -161,7 +180,7 @@ class AdaptiveTraining(Training):
         fold, examples = self.folds[number], self.examples
         spread, class_weight = map if arrival is None else arrival.spread, self.class_weights(options.class_weight)
         packing = Packing(float(options.classic), spread, class_weight, weighs_table=options.objective != "log_loss")
-        is_aligned = fold.first_row == examples.n_forgotten
+        is_aligned = fold.first_row == examples.n_forgotten and fold.examples.names == examples.names
         if is_aligned and arrival is not None and fold.n_rows + len(arrival.batch) == examples.n_rows:
             fold.add(arrival.batch, self._held_out(number, fold.n_rows), examples.classes, packing)
         elif is_aligned and fold.n_rows and fold.first_row + fold.n_rows >= examples.n_fitted:
@@ -172,7 +191,7 @@ class AdaptiveTraining(Training):
     def _held_out(self, number: int, start: int) -> np.ndarray:
         """Which of the table's rows from `start` on this fold holds out. It always learns from the first."""
         n_forgotten, n_rows = self.examples.n_forgotten, self.examples.n_rows
-        held_out = assign_folds(n_forgotten + start, n_rows - start, self.cv or 4, self.salt) == number
+        held_out = assign_folds(n_forgotten + start, n_rows - start, self.cv or N_QUARTERS, self.salt) == number
         if not start:
             held_out[:1] = False
         return held_out
@@ -192,6 +211,10 @@ class AdaptiveTraining(Training):
         outcomes = runner.run([request.plan() for request in requests], self.random)
         for (fold, name), request, outcome in zip(pairs, requests, outcomes, strict=True):
             fold.checkpoints[name] = request.checkpoint(outcome)
+
+    def log_loss(self, index: int) -> float:
+        """Of one entry on the held-out rows. The classic search does not measure it."""
+        return self.log_losses[index] if self.log_losses else np.nan
 
     def candidate_rules(self, entry: Entry) -> RuleSet:
         examples = self._examples_of_rungs()

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabil._native.match.scoring import disagreement, scores
+from gabil._native.match.scoring import scores
 from gabil._search.folds import Fold
 from gabil._search.goals import Floor, Niche, Parsimony
 
 # From the smallest models to the consistent one. Parsimony 1 is plain description length, GABIL's own choice.
 LADDER: tuple[Niche, ...] = (*map(Parsimony, (16.0, 4.0, 2.0, 1.0, 0.7, 0.5, 0.3)), Floor(1.0))
 PLAIN = LADDER.index(Parsimony(1.0))
-CLEAN, MARGIN = 0.98, 2.5
 
 
 class Entry(NamedTuple):
@@ -53,31 +52,11 @@ def compare(folds: Sequence[Fold], concepts: Sequence[str], classic: bool) -> li
     return entries
 
 
-def _best(entries: Sequence[Entry], indices: Sequence[int]) -> int:
-    """Ties go to the higher consistency, and then to the earlier entry."""
+def choose_band(entries: Sequence[Entry]) -> int:
+    """As published, the best held-out accuracy. Ties go to the higher consistency, then to the earlier entry."""
 
     def merit(index: int) -> tuple[float, float]:
         accuracy = entries[index].held_out_accuracy
         return 0 if np.isnan(accuracy) else round(accuracy, 12), entries[index].consistency
 
-    return max(indices, key=merit)
-
-
-def choose(entries: Sequence[Entry], folds: Sequence[Fold], classic: bool) -> int:
-    """The entry that predicts the held-out rows best.
-
-    A guided first pass has many entries, and on noisy data one of them leads by luck. So unless the entry with
-    the shortest description is `CLEAN`, another must lead it by `MARGIN` standard errors of the sign test.
-    """
-    if classic or entries[PLAIN].consistency >= CLEAN:
-        return _best(entries, range(len(entries)))
-    leads = np.zeros((len(entries), 2))
-    for fold in folds:
-        test = fold.examples.parts[1]
-        ladders = [fold.rungs(concept) for concept in dict.fromkeys(entry.concept for entry in entries)]
-        plain = ladders[0].take([PLAIN])
-        leads += np.concatenate([disagreement(test.table, ladder, plain) for ladder in ladders]) / test.unit
-    wins, losses = leads.T
-    clear = (wins - losses >= MARGIN * np.sqrt(wins + losses)) & (wins > 0)
-    clear[PLAIN] = True
-    return _best(entries, np.flatnonzero(clear).tolist())
+    return max(range(len(entries)), key=merit)
