@@ -112,6 +112,23 @@ def test_shuffled_labels_give_at_most_one_rule(class_weight):
         assert len(RuleScorer(class_weight=class_weight, random_state=seed).fit(X, shuffled).scorecard_) <= 1
 
 
+def test_large_sample_weights_do_not_pass_for_evidence():
+    X, y, _ = customers(8_192)
+    shuffled, amounts = np.random.default_rng(0).permutation(y), np.full(len(y), 25_000.5)
+    assert len(RuleScorer(random_state=0).fit(X, shuffled, amounts).scorecard_) == 0
+    # In a table of counts, they are the evidence.
+    counted = RuleScorer(random_state=0).fit([["a"], ["a"], ["b"], ["b"]], [0, 1, 0, 1], [9_000, 1_000, 8_000, 2_000])
+    assert counted.predict_proba([["a"], ["b"]])[:, 1] == pytest.approx([0.1, 0.2], abs=0.01)
+
+
+@pytest.mark.slow
+def test_scorecards_stay_short_unless_the_limit_asks_for_more():
+    X = np.random.default_rng(0).normal(size=(10_000, 6))
+    y = np.sin(2 * X[:, 0] * X[:, 1]) + X[:, 2] * X[:, 3] > X[:, 4] * X[:, 5]
+    free, wanted = (RuleScorer(max_total_conditions=n, effort=0.2, random_state=0).fit(X, y) for n in (None, 120))
+    assert 20 < free.scorecard_.n_conditions < 80 < wanted.scorecard_.n_conditions <= 120
+
+
 def test_class_weights_move_only_the_cutoff():
     X, y, _ = customers(3_000)
     plain, weighted, scaled = (
@@ -202,6 +219,17 @@ def test_a_stream_ends_near_one_fit_and_survives_pickling():
     assert twin.partial_fit(X[5_000:], y[5_000:]).scorecard_ == model.partial_fit(X[5_000:], y[5_000:]).scorecard_
     fresh, _, truth = customers(4_000, 99)
     assert abs(model.predict_proba(fresh)[:, 1] - truth).mean() < 0.015
+
+
+@pytest.mark.parametrize("window", [None, 1_500])
+def test_small_batches_keep_the_counts_true(window):
+    X, y, _ = customers(2_100)
+    model = RuleScorer(window=window, random_state=0).partial_fit(X[:2_000], y[:2_000])
+    for stop in range(2_010, 2_101, 10):
+        model.partial_fit(X[stop - 10 : stop], y[stop - 10 : stop])
+        kept = slice(stop - (window or stop), stop)
+        pd.testing.assert_frame_equal(model.scorecard_.cutoffs(), model.scorecard_.cutoffs(X[kept], y[kept]))
+        assert model.consistency_ == pytest.approx(model.score(X[kept], y[kept]))
 
 
 def test_classes_may_come_late():

@@ -20,12 +20,15 @@ from gabil._rules.scorecard import Scorecard
 from gabil._rules.scorecard_odds import Odds, count_rows, printable_base, row_blocks
 from gabil._search.checkpoint import Checkpoint
 from gabil._search.constraints import language, positive_label
-from gabil._search.options import Options
+from gabil._search.options import NO_LIMIT, Options
 from gabil._search.planning import BRIEF_ROWS, STREAM_EFFORT
 from gabil._search.task import CUTS, Outcome, Run, Task
 
 # Each Newton step inverts a matrix with a row per rule.
 MAX_FIXED_RULES = 256
+# Sample weights count as repeats until they add up to this, or to the number of rows if that is more. Amounts of
+# money would otherwise pass for evidence, and the scorecard would learn single rows.
+MOST_REPEATS = 8_192
 
 
 class AdditiveSettings(NamedTuple):
@@ -33,6 +36,7 @@ class AdditiveSettings(NamedTuple):
     effort: float
     n_fixed: int
     pooled: tuple[bool, ...]  # per feature
+    wanted_conditions: int  # the user's limit, or 0
 
 
 class AdditiveOutcome(NamedTuple):
@@ -103,7 +107,9 @@ def plan(examples: Examples, options: Options, previous: Checkpoint | None) -> A
         max_generations=options.max_generations,
     )
     pooled = tuple(isinstance(feature, Pooled) for feature in examples.schema.features)
-    settings = AdditiveSettings(examples.unit, effort, len(fixed), pooled)
+    unit = max(examples.unit, examples.table.total / max(n_rows, MOST_REPEATS))
+    wanted = 0 if options.max_total_conditions == NO_LIMIT else options.max_total_conditions
+    settings = AdditiveSettings(unit=unit, effort=effort, n_fixed=len(fixed), pooled=pooled, wanted_conditions=wanted)
     return AdditivePlan(task, settings, is_brief=previous is not None and n_rows < BRIEF_ROWS)
 
 

@@ -18,6 +18,8 @@ from gabil._native.match.scoring cimport cover_rule
 # The longest Newton step, in doublings. The quadratic model is poor further away.
 cdef double LONGEST_STEP = 3
 cdef int MOST_STEPS = 24
+# The share of the misfit that whole ticks and rounded planes cannot resolve.
+cdef double RESOLUTION = 2e-5
 # Keeps the Hessian invertible where every row is predicted with certainty.
 cdef double LEAST_CURVATURE = 1e-3
 
@@ -203,7 +205,7 @@ cdef class PointFitter:
         cdef double before, longest = LONGEST_STEP
         cdef int step
         for step in range(MOST_STEPS):
-            if self.solve() < tolerance or step == MOST_STEPS - 1 or longest < 0.1:
+            if self.solve() < tolerance + RESOLUTION * self.misfit or step == MOST_STEPS - 1 or longest < 0.1:
                 return
             before = self.misfit
             self.move(longest)

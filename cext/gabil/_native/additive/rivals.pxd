@@ -6,11 +6,11 @@ from gabil._native.data.population cimport Hypothesis
 from gabil._native.data.table cimport Table
 
 
-cdef struct Row:
-    int32_t highest  # total of the other classes
-    int32_t own      # total of the row's class
+cdef struct Standing:
+    # Of some classes on a row.
+    int32_t highest  # total
     int32_t leader   # the first class with the highest total
-    double odds      # the sum over the other classes of 2 ** (total - highest)
+    double odds      # the sum over the classes of 2 ** (total - highest)
 
 
 @cython.final
@@ -19,11 +19,14 @@ cdef class Rivals:
     cdef Arena arena
     cdef Buffer program, bitmaps, covers, ticks
     cdef double unit
-    cdef Row* rows
+    cdef Standing* rows
+    cdef Standing* words  # per 64 rows, the classes whose rules cover none of them
+    cdef int32_t* own     # per row, the total of its class
     cdef int32_t* offsets
     cdef double loss
     cdef int64_t correct
 
     cdef int add_card(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil
+    cdef void spread_words(self) noexcept nogil
     cdef int face(self, const Hypothesis* cards, Py_ssize_t label) except -1 nogil
     cdef int64_t count_correct(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil

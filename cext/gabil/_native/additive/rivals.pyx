@@ -25,11 +25,23 @@ for gap in range(REACH):
     ODDS[gap] = exp2(-gap / <double>TICKS)
 
 
+cdef inline void join(Standing* standing, Standing other) noexcept nogil:
+    if other.highest > standing.highest or (other.highest == standing.highest and other.leader < standing.leader):
+        other.odds += standing.odds * ODDS[min(other.highest - standing.highest, REACH)]
+        standing[0] = other
+    else:
+        standing.odds += other.odds * ODDS[min(standing.highest - other.highest, REACH)]
+
+
 @cython.final
 cdef class Rivals:
     def __cinit__(self, Table table not None, double unit):
         self.table, self.unit, self.arena = table, unit, Arena()
-        self.rows = <Row*>self.arena.take(table.n_words * 64 * sizeof(Row))
+        self.rows = <Standing*>self.arena.take(table.n_words * 64 * sizeof(Standing))
+        self.words = <Standing*>self.arena.take(table.n_words * sizeof(Standing))
+        for word in range(table.n_words):
+            self.words[word] = Standing(LOWEST, 0, 0)
+        self.own = <int32_t*>self.arena.take(table.n_words * 64 * sizeof(int32_t))
         self.offsets = <int32_t*>self.arena.take(table.n_words * 64 * sizeof(int32_t))
 
     def __dealloc__(self):
@@ -50,37 +62,46 @@ cdef class Rivals:
             covers[i], ticks[i] = <uint64_t*>self.bitmaps.data + i * n_words, get_ticks(card, i + 1)
             cover_rule(self.table, &self.program, rule_at(card, i), self.table.everything, covers[i])
         cdef int32_t totals[64]
-        cdef int32_t total, base = get_ticks(card, 0)
-        cdef const int32_t* labels = self.table.labels
-        cdef Row* row
+        cdef int32_t base = get_ticks(card, 0)
+        cdef uint64_t covered
         for word in range((self.table.n_rows + 63) // 64):
+            covered = 0
+            for i in range(card.n_rules):
+                covered |= covers[i][word]
+            if not covered:
+                join(self.words + word, Standing(base, label, 1))
+                continue
             memset(totals, 0, sizeof(totals))
             add_ticks(<const uint64_t**>covers, ticks, card.n_rules, word, totals)
             for bit in range(min(64, self.table.n_rows - 64 * word)):
-                row, total = self.rows + 64 * word + bit, base + totals[bit]
-                if labels[64 * word + bit] == label:
-                    row.own = total
-                if total > row.highest or (total == row.highest and label < row.leader):
-                    row.odds = 1 + row.odds * ODDS[min(total - row.highest, REACH)]
-                    row.highest, row.leader = total, label
-                else:
-                    row.odds += ODDS[min(row.highest - total, REACH)]
+                if self.table.labels[64 * word + bit] == label:
+                    self.own[64 * word + bit] = base + totals[bit]
+                join(self.rows + 64 * word + bit, Standing(base + totals[bit], label, 1))
         return 0
+
+    cdef void spread_words(self) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.table.n_rows):
+            join(self.rows + i, self.words[i // 64])
+        for i in range(self.table.n_words):
+            self.words[i] = Standing(LOWEST, 0, 0)
 
     cdef int face(self, const Hypothesis* cards, Py_ssize_t label) except -1 nogil:
         """Sets the offsets for the card of `label`, and `loss` to the bits that it cannot change."""
         cdef Py_ssize_t i
         cdef double ticks, loss = 0
         for i in range(self.table.n_rows):
-            self.rows[i] = Row(LOWEST, 0, 0, 0)
+            self.rows[i] = Standing(LOWEST, 0, 0)
+            self.own[i] = get_ticks(cards + self.table.labels[i], 0)
         for i in range(self.table.n_classes):
             if i != label:
                 self.add_card(cards + i, i)
+        self.spread_words()
         for i in range(self.table.n_rows):
             ticks = self.rows[i].highest + TICKS * log2(self.rows[i].odds)
             self.offsets[i] = -lround(ticks)
             if self.table.labels[i] != label:
-                loss += row_weight(self.table, i) * (ticks - self.rows[i].own)
+                loss += row_weight(self.table, i) * (ticks - self.own[i])
         self.loss = loss / (TICKS * self.unit)
         return 0
 
@@ -89,6 +110,7 @@ cdef class Rivals:
         cdef Py_ssize_t i
         cdef int64_t correct = 0
         self.add_card(card, label)
+        self.spread_words()
         for i in range(self.table.n_rows):
             if self.rows[i].leader == self.table.labels[i]:
                 correct += row_weight(self.table, i)

@@ -6,7 +6,7 @@ only the second has a card to search.
 """
 cimport cython
 from cpython.ref cimport PyObject
-from libc.math cimport INFINITY, ceil, log2, lround, sqrt
+from libc.math cimport INFINITY, ceil, exp, log2, lround, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 from gabil._native.additive.card cimport TICKS, get_ticks, set_ticks
@@ -34,13 +34,15 @@ cdef double FULL_PRICE = 1
 cdef double RELAXED_PRICE = 0.4
 cdef double EVIDENCE_BITS = 10
 # The share of the misfit that each condition must save besides. It keeps scorecards short where rows abound.
+# It doubles at LONG_CARD conditions, or at the user's limit if that is more, and rises steeply from there.
 cdef double TOLL = 0.001
+cdef double LONG_CARD = 30
 cdef double WIDEST_PRIOR = 6
 # Rules are sought on at most so many rows, times any effort above 1. Their points are fitted on all.
 cdef Py_ssize_t SAMPLE_ROWS = 32_768
-# Generations without LEAST_PROGRESS bits that end the search. Tables under SMALL_CELLS get more, at little cost.
+# Generations without progress that end the search. Tables under SMALL_CELLS get more, at little cost.
 cdef double PATIENCE = 12
-cdef double LEAST_PROGRESS = 0.5
+cdef double LEAST_PROGRESS = 0.5  # bits, or one condition's toll if that is more
 cdef double SMALL_CELLS = 50_000
 
 
@@ -75,7 +77,7 @@ cdef class Additive(Evolution):
     cdef uint64_t rngs[N_CHILDREN]
     cdef Size others               # the cards that this generation leaves alone
     cdef Py_ssize_t first, label, patience, n_fixed_conditions
-    cdef double unit, price, null_cost, cost
+    cdef double unit, long_card, price, null_cost, cost
     cdef readonly int points_to_double
 
     def __init__(self, task, run, settings):
@@ -104,6 +106,7 @@ cdef class Additive(Evolution):
         self.progress = <Progress*>self.arena.take(n_classes * sizeof(Progress))
         self.first = 1 if n_classes == 2 else 0
         self.label = n_classes - 1
+        self.long_card = max(LONG_CARD, settings.wanted_conditions / (n_classes - 1.0))
         cdef double shortfall = SMALL_CELLS / (self.sample.n_rows * self.table.layout.n_features)
         self.patience = <Py_ssize_t>ceil(
             PATIENCE * settings.effort * sqrt(max(1.0, min(16.0, shortfall)) / (n_classes - self.first)))
@@ -129,8 +132,10 @@ cdef class Additive(Evolution):
             size.n_conditions += count_conditions(self.table.layout, rule_at(card, i))
             size.bits += self.grammar.rule_bits(rule_at(card, i))
 
-    cdef double toll_share(self) noexcept nogil:
-        return TOLL / (self.table.n_classes - 1)
+    cdef double markup(self, Py_ssize_t n_conditions) noexcept nogil:
+        """The factor on the misfit. At n conditions a card, the next adds TOLL * (1 + (n / long_card) ** 2)."""
+        cdef double n = n_conditions / (self.table.n_classes - 1.0)
+        return exp(TOLL * (n + n * n * n / (3 * self.long_card * self.long_card)))
 
     cdef double misfit(self, PointFitter fitter) noexcept nogil:
         return fitter.misfit + self.others.prior + (0 if self.rivals is None else self.rivals.loss)
@@ -139,7 +144,7 @@ cdef class Additive(Evolution):
         """The cost of the scorecard with the fitter's card in place of that of `label`."""
         cdef Size size = self.others
         self.add_size(&size, &fitter.card)
-        return self.misfit(fitter) * (1 + self.toll_share() * size.n_conditions) + self.price * size.bits
+        return self.misfit(fitter) * self.markup(size.n_conditions) + self.price * size.bits
 
     cdef int turn_to(self, Py_ssize_t label) except -1 nogil:
         """Makes the card of `label`, refitted to the others, the parent."""
@@ -153,10 +158,13 @@ cdef class Additive(Evolution):
                         get_ticks(self.cards.members + i, term) / <double>TICKS, self.grammar.prior_scale)
         load_card(self.parent.fitter, self.rivals, self.cards.members, label)
         self.parent.fitter.refit(TOLERANCE)
+        cdef Size size = self.others
+        self.add_size(&size, &self.parent.fitter.card)
+        cdef double toll = self.markup(size.n_conditions + 1) / self.markup(size.n_conditions) - 1
         self.parent.allowance = Allowance(
             n_rules=min(self.language.max_rules - self.others.n_rules, self.grammar.n_fixed + MOST_RULES),
             n_conditions=self.language.max_total_conditions + self.n_fixed_conditions - self.others.n_conditions,
-            price=self.price, toll=self.toll_share() * self.misfit(self.parent.fitter))
+            price=self.price, toll=toll * self.misfit(self.parent.fitter))
         return self.keep_parent()
 
     cdef int keep_parent(self) except -1 nogil:
@@ -304,7 +312,7 @@ cdef class Additive(Evolution):
         for i in range(1, N_CHILDREN):
             if self.offspring.members[i].cost < best.cost:
                 best = self.offspring.members + i
-        cdef double least = to_beat - LEAST_PROGRESS - 0.1 * self.parent.allowance.toll
+        cdef double least = to_beat - max(LEAST_PROGRESS, self.parent.allowance.toll)
         self.progress[label].idle = 0 if best.cost < least else self.progress[label].idle + 1
         self.progress[label].filled |= min(self.offspring.members[0].cost, self.offspring.members[1].cost) >= least
         if best.cost < to_beat:
