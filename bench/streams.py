@@ -5,6 +5,7 @@ import time
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from river import tree
 from river.datasets import synth
 
@@ -64,3 +65,18 @@ def run_tree(rows, batch=10):
         for x, label in pairs:
             model.learn_one(x, label)
     return 100 * n_right / (len(labels) - batch), time.process_time() - began
+
+
+def electricity(path):
+    """A CSV file of numbers in time order, with the label last."""
+    table = pd.read_csv(path)
+    y = table.pop(table.columns[-1]).to_numpy()
+    return Rows(table.to_records(index=False).view(np.ndarray), y, table.to_dict("records"), [])
+
+
+def long_stream(n_rows, n_each, seed=0):
+    """Two thresholds on six numbers, with 5% of the labels flipped. Other columns decide every `n_each` rows."""
+    random = np.random.default_rng(seed)
+    X, first = random.random((n_rows, 6)), np.arange(n_rows) // n_each % 5
+    rows = np.arange(n_rows)
+    return X, ((X[rows, first] > 0.4) & (X[rows, first + 1] < 0.7)) ^ (random.random(n_rows) < 0.05)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gabil._native.data.few_rows import bin_columns
 from gabil._native.data.layout import Layout
 from gabil._native.data.population import Population
 from gabil._native.data.table import Table
@@ -87,3 +88,15 @@ def test_edits_that_make_no_sense_are_refused():
         table.set_layout(Layout((2, 5, 6, 2), BINS))
     with pytest.raises(IndexError):
         table.get_column(4)
+
+
+@pytest.mark.parametrize("n_cuts", [0, 1, 2, 7])
+def test_a_few_rows_are_binned_as_a_search_of_the_cuts_bins_them(n_cuts):
+    cuts, numbers = np.arange(n_cuts, dtype=float), np.r_[-np.inf, np.arange(-1, 8, 0.5), np.inf]
+    codes, has_missing = bin_columns([numbers, numbers[::-1]], [cuts, cuts + 1], len(numbers))
+    assert np.array_equal(codes, [cuts.searchsorted(numbers), (cuts + 1).searchsorted(numbers[::-1])])
+    assert not has_missing
+    codes, has_missing = bin_columns([np.array([np.nan])], [cuts], 1)
+    assert (codes.tolist(), has_missing) == ([[n_cuts + 1]], True)
+    with pytest.raises(ValueError, match="expected 3 numbers"):
+        bin_columns([numbers], [cuts], 3)

@@ -14,10 +14,11 @@ from gabil._packing import rebinning
 from gabil._packing.binned_features import Binned, Flag
 from gabil._packing.binning import add_cuts, separating_cuts
 from gabil._packing.domains import Domains
+from gabil._packing.encoding import encode
 from gabil._packing.feature import Feature
 from gabil._packing.feature_choice import FeatureChooser
 from gabil._packing.features import Nominal, restore_feature
-from gabil._packing.part import Part
+from gabil._packing.part import Part, whole_weights
 from gabil._packing.rebinning import EVERYWHERE, Span
 from gabil._packing.schema import Schema
 from gabil._packing.widening import widened, with_missing
@@ -36,14 +37,6 @@ _PROGRESS = (
     "settled",
     "n_fitted",
 )
-
-
-def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
-    """The weights as integers, and the integer weight of a row that counts once."""
-    mean = float(weights.mean())
-    if mean < 2**10 and (weights == np.rint(weights)).all():
-        return weights.astype(np.int64), 1.0
-    return np.maximum(np.rint(weights / mean * 1024), 1).astype(np.int64), 1024 / max(mean, 1)
 
 
 class Snapshot(NamedTuple):
@@ -219,7 +212,7 @@ class Examples:
 
     def _append(self, batches: list[Batch], spread: Callable) -> bool:
         """Returns False, with no row added, if some feature must be chosen anew."""
-        codes = [_encode(self.schema, batch, spread) for batch in batches]
+        codes = [encode(self.schema, batch, spread) for batch in batches]
         for batch, columns in zip(batches, codes, strict=True):
             lacking = [index for index, column in enumerate(columns) if column is None]
             if lacking and not self._widen(batch, lacking):
@@ -314,7 +307,7 @@ class Examples:
             if self.keeps_cells:
                 part.cells = {index: [] for index, feature in enumerate(schema.features) if feature.keeps_cells}
             if len(batch):
-                codes = _encode(schema, batch, spread)
+                codes = encode(schema, batch, spread)
                 part.append(batch, codes, _labels(batch, classes), spread)
                 for index, feature in schema.binned.items():
                     if not isinstance(feature, Flag):
@@ -336,17 +329,7 @@ class Examples:
         prices = self.class_weights if in_table else None
         for part in self.parts:
             if part.table.n_rows and (had_class_weights or prices is not None or part.weights is not None):
-                weights = part.repeats()
-                if weights is None:
-                    weights = np.ones(part.table.n_rows)
-                n_repeats = weights.sum()
-                if prices is not None:
-                    weights = weights * prices[part.table.get_labels()]
-                weights, part.unit = whole_weights(weights)
-                if prices is not None:
-                    # Class weights price errors. They add no evidence, so their scale must not buy rules.
-                    part.unit = weights.sum() / n_repeats
-                part.table.set_weights(weights)
+                part.weigh(prices)
 
 
 def _falls_short(table: Table, target: float) -> bool:
@@ -355,9 +338,3 @@ def _falls_short(table: Table, target: float) -> bool:
 
 def _labels(batch: Batch, classes: list[Value]) -> np.ndarray:
     return batch.labels.recode({label: code for code, label in enumerate(classes)}, np.int32)
-
-
-def _encode(schema: Schema, batch: Batch, spread: Callable) -> list:
-    if not len(batch):
-        return []
-    return list(spread(lambda pair: pair[0].encode(pair[1]), zip(schema.features, batch.columns, strict=True)))

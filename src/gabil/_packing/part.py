@@ -17,6 +17,14 @@ from gabil._packing.schema import Schema
 MOST_PIECES = 48
 
 
+def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights as integers, and the integer weight of a row that counts once."""
+    mean = float(weights.mean())
+    if mean < 2**10 and (weights == np.rint(weights)).all():
+        return weights.astype(np.int64), 1.0
+    return np.maximum(np.rint(weights / mean * 1024), 1).astype(np.int64), 1024 / max(mean, 1)
+
+
 @dataclass
 class Part:
     """The training rows, or the held-out ones."""
@@ -55,6 +63,20 @@ class Part:
 
     def weight_of_one_repeat(self) -> float:
         return 1.0 if self.weights is None or not len(self.weights) else min(1.0, self.weights.mean())
+
+    def weigh(self, class_weights: np.ndarray | None) -> None:
+        """Gives the table its weights: row weights times class weights, as integers."""
+        weights = self.repeats()
+        if weights is None:
+            weights = np.ones(self.table.n_rows)
+        n_repeats = weights.sum()
+        if class_weights is not None:
+            weights = weights * class_weights[self.table.get_labels()]
+        weights, self.unit = whole_weights(weights)
+        if class_weights is not None:
+            # Class weights price errors. They add no evidence, so their scale must not buy rules.
+            self.unit = weights.sum() / n_repeats
+        self.table.set_weights(weights)
 
     def append(self, batch: Batch, codes: list, labels: np.ndarray, spread: Callable) -> None:
         if self.weights is not None or batch.weights is not None:

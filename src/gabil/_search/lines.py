@@ -11,6 +11,8 @@ from gabil._rules.model import Model
 from gabil._rules.ruleset import RuleSet
 from gabil._rules.scorecard import Scorecard
 
+_UNCOUNTED = ("_matcher", *(name for name in RuleSet.__slots__ if name not in ("_counts", "_class_weights")))
+
 
 def frame_of(batch: Batch, names: Sequence[str]) -> Frame:
     return Frame(list(names), len(batch), len(names), batch.columns.__getitem__)
@@ -45,7 +47,8 @@ def with_counts(model: RuleSet, counts: np.ndarray, is_balanced: bool) -> RuleSe
         totals = counts.sum(axis=0)
         weights = 1 / np.where(totals > 0, totals, totals.max())
     made = RuleSet._of(model._rules, model._labels, model._classes, model._features, counts, weights)
-    made._matcher, made._risk, made._note = model._matcher, model._risk, model._note
+    for name in _UNCOUNTED:
+        setattr(made, name, getattr(model, name))
     return made
 
 

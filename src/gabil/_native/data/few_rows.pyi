@@ -1,0 +1,3 @@
+import numpy as np
+
+def bin_columns(columns: list[np.ndarray], cuts: list[np.ndarray], n_rows: int) -> tuple[np.ndarray, bool]: ...
