@@ -13,6 +13,7 @@ if _typing.TYPE_CHECKING:
     from gabil._estimators.rule_scorer import RuleScorer
     from gabil._estimators.version_space import VersionSpace
     from gabil._native.hitting_sets.budget import BudgetError
+    from gabil._rules.report.report import Report
     from gabil._rules.rule import Rule
     from gabil._rules.ruleset import RuleSet
     from gabil._rules.scorecard import Scorecard
@@ -23,6 +24,7 @@ __all__ = [
     "GABIL",
     "BudgetError",
     "Drift",
+    "Report",
     "Rule",
     "RuleFeatures",
     "RuleScorer",
@@ -40,6 +42,7 @@ _HOMES = {
     "GABIL": "_estimators.gabil",
     "BudgetError": "_native.hitting_sets.budget",
     "Drift": "_search.drift_log",
+    "Report": "_rules.report.report",
     "Rule": "_rules.rule",
     "RuleFeatures": "_estimators.rule_features",
     "RuleScorer": "_estimators.rule_scorer",

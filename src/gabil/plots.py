@@ -7,6 +7,7 @@ from gabil._plots.coverage import plot_coverage
 from gabil._plots.drift import plot_drift
 from gabil._plots.learning import plot_learning_curves, plot_progress, plot_size_against_accuracy
 from gabil._plots.scorecard import plot_points, plot_totals
+from gabil._plots.version_space import plot_version_space
 
 __all__ = [
     "plot_coverage",
@@ -16,4 +17,5 @@ __all__ = [
     "plot_progress",
     "plot_size_against_accuracy",
     "plot_totals",
+    "plot_version_space",
 ]

@@ -177,7 +177,7 @@ class AGABIL(ListLearner[AdaptiveTraining]):
             state.wake(runner.options)
             outcome = state.second_pass(runner, afresh=True)
             state.levels[-1] = state.entries[state.chosen].consistency
-            self._publish(state, outcome)
+            self._publish(state, outcome, runner.options)
             self._watch(state, runner.options)
         return self
 
@@ -213,6 +213,6 @@ class AGABIL(ListLearner[AdaptiveTraining]):
         state.levels.append(state.levels[-1])
         state.arrival = None
 
-    def _decode(self, state: AdaptiveTraining, outcome: Outcome) -> None:
-        super()._decode(state, outcome)
+    def _decode(self, state: AdaptiveTraining, outcome: Outcome, options: Options) -> None:
+        super()._decode(state, outcome, options)
         self.target_consistency_ = state.levels[-1]

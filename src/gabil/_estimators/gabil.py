@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from gabil._estimators.learner import ListLearner
+from gabil._input.columns import Frame
 from gabil._parameters import function, share
 from gabil._rules.ruleset import RuleSet
-from gabil._search.fitness import Fitness, scout
-from gabil._search.goals import ClassicGoal, Floor, GuidedGoal, Parsimony
+from gabil._search import constraints, fixed_rules
+from gabil._search.goals import ClassicGoal, Floor, GuidedGoal
 from gabil._search.options import Options
 from gabil._search.planning import Request
 from gabil._search.runner import Runner
 from gabil._search.task import Outcome
 from gabil._search.training import Training
+from gabil._search.user_fitness.maximise import maximise, needs_cells
 
 
 class GABIL(ListLearner[Training]):
@@ -155,7 +157,17 @@ class GABIL(ListLearner[Training]):
         options, level, fitness = super()._read_options(), self._level(), function("fitness", self.fitness)
         if level is not None and fitness is not None:
             raise ValueError("fitness takes the place of consistency, so leave consistency at 'auto'")
+        aims = constraints.in_force(options).keys() & {"objective", "min_precision", "min_recall"}
+        if aims and (level is not None or fitness is not None):
+            other = "consistency" if fitness is None else "fitness"
+            raise ValueError(f"{aims.pop()} and {other} each say what the search aims at, so give only one of them")
         return options
+
+    def _new_state(self, frame: Frame, options: Options, streaming: bool) -> Training:
+        state = super()._new_state(frame, options, streaming)
+        if self.fitness is not None and needs_cells(options):
+            state.examples.keeps_cells = True
+        return state
 
     def _target_consistency(self, options: Options) -> float:
         level = self._level()
@@ -166,16 +178,23 @@ class GABIL(ListLearner[Training]):
     def _search(self, state: Training, runner: Runner) -> Outcome:
         if len(state.examples.classes) == 1:
             return state.constant()
-        options, level = runner.options, self._level()
-        concept = state.concept(options, options.concept)
-        fitness = None if self.fitness is None else Fitness(self.fitness, state.examples, state.classes)
+        options, examples = runner.options, state.examples
+        concept = constraints.detection_concept(examples.classes, options) or state.concept(options, options.concept)
+        level = fixed_rules.remaining_consistency(state, self._target_consistency(options))
         goal: ClassicGoal | GuidedGoal
         if options.classic:
-            goal = ClassicGoal(concept, self._target_consistency(options), fitness=fitness)
+            goal = ClassicGoal(concept, min(level, 1.0))
+        elif self._level() is not None:
+            goal = GuidedGoal(concept, Floor(min(level, 1.0)).niches())
         else:
-            goal = GuidedGoal(concept, (Parsimony(1.0) if level is None else Floor(level)).niches(), fitness=fitness)
-        request = Request(state.examples, options, goal, state.checkpoints.get("answer"), state.start)
-        plan = request.plan() if fitness is None or options.classic else scout(request, fitness, runner, state.random)
-        (outcome,) = runner.run([plan], state.random)
+            answer = constraints.niche(examples, options, 1.0, fixed_rules.detections(state, options))
+            goal = GuidedGoal(concept, answer.niches())
+        request = Request(examples, options, goal, state.checkpoints.get("answer"), state.start)
+        if self.fitness is None:
+            (outcome,) = runner.run([request.plan()], state.random)
+        else:
+            outcome = maximise(self.fitness, request, state, runner)
+        if level > 1 + 1e-12 and outcome.reason in ("evolved", "repaired"):
+            outcome = outcome._replace(reason="unattainable")
         state.checkpoints["answer"] = request.checkpoint(outcome)
         return outcome

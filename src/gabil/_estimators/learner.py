@@ -10,16 +10,16 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from gabil._estimators.base import read_classes
+from gabil._estimators.finishing import finish
 from gabil._estimators.stream import StreamEstimator
 from gabil._input.batch import plain_labels, read_batch
 from gabil._input.columns import Frame, read_frame
 from gabil._packing.decoding import rule_set
-from gabil._packing.domains import check_domains_unchanged
+from gabil._packing.domains import check_domains_unchanged, read_domains
 from gabil._packing.examples import Examples
-from gabil._packing.schema import read_domains
 from gabil._parameters import new_random
 from gabil._rules.ruleset import RuleSet
-from gabil._search.constraints import directions
+from gabil._search.constraints import check_combination, directions
 from gabil._search.options import Options, read_options
 from gabil._search.parallel import map_in_threads
 from gabil._search.runner import Runner
@@ -129,7 +129,7 @@ class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
     def _search(self, state: T, runner: Runner) -> Outcome:
         raise NotImplementedError
 
-    def _decode(self, state: T, outcome: Outcome) -> None:
+    def _decode(self, state: T, outcome: Outcome, options: Options) -> None:
         """Sets the model, and the other attributes that are the subclass's own."""
         raise NotImplementedError
 
@@ -175,7 +175,7 @@ class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
                 if not is_first:
                     error.add_note(KEPT_ROWS)
                 raise
-            self._publish(state, outcome)
+            self._publish(state, outcome, options)
             self._watch(state, options)
             if is_first:
                 self._note_columns(frame)
@@ -183,8 +183,8 @@ class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
                 self._note_classes(classes, y)
         return self
 
-    def _publish(self, state: T, outcome: Outcome) -> None:
-        self._decode(state, outcome)
+    def _publish(self, state: T, outcome: Outcome, options: Options) -> None:
+        self._decode(state, outcome, options)
         self._state, self.history_, self.stop_reason_ = state, outcome.history, outcome.reason
 
 
@@ -239,6 +239,11 @@ class ListLearner(Learner[T]):
         assert self.rules_.features is not None
         return self.rules_._feature_importances(self.rules_.features)
 
+    def _read_options(self) -> Options:
+        options = super()._read_options()
+        check_combination(options)
+        return options
+
     def _new_state(self, frame: Frame, options: Options, streaming: bool) -> T:
         state = super()._new_state(frame, options, streaming)
         state.fixed = options.fixed_rules
@@ -258,5 +263,6 @@ class ListLearner(Learner[T]):
     def _set_model(self, model: RuleSet) -> None:
         self.rules_, self.consistency_ = model, model._consistency()
 
-    def _decode(self, state: T, outcome: Outcome) -> None:
-        self._set_model(state.after_fixed_rules(rule_set(state.examples, outcome.population, 0, state.classes)))
+    def _decode(self, state: T, outcome: Outcome, options: Options) -> None:
+        rules = state.after_fixed_rules(rule_set(state.examples, outcome.population, 0, state.classes))
+        self._set_model(finish(rules, state.examples.schema, options, outcome.reason))

@@ -198,6 +198,6 @@ class RuleScorer(Learner[Training]):
         state.checkpoints["answer"] = additive.checkpoint(examples, options, outcome)
         return outcome
 
-    def _decode(self, state: Training, outcome: Outcome) -> None:
+    def _decode(self, state: Training, outcome: Outcome, options: Options) -> None:
         found = cast(additive.AdditiveOutcome, outcome)
         self.scorecard_, self.consistency_ = additive.decode(state.examples, self._read_options(), found, state.classes)

@@ -1,14 +1,21 @@
 """What a learner asks of a search."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from gabil._input.values import Value
 from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
 from gabil._native.guided.description_length import DescriptionLength
-from gabil._native.guided.objective import ConsistencyFloor, Objective, ShortestDescription
+from gabil._native.guided.objective import (
+    ConsistencyFloor,
+    Likelihood,
+    Objective,
+    PrecisionFloor,
+    RecallFloor,
+    ShortestDescription,
+)
 
 
 class Concept(NamedTuple):
@@ -26,10 +33,50 @@ class Parsimony:
 
     def niches(self) -> tuple["Niche", ...]:
         """The population of a search with this answer. The last niche finds rules that pay only together."""
-        return (self, self, self, Parsimony(self.level / 2))
+        return (self, self, self, replace(self, level=self.level / 2))
 
     def objective(self, code: DescriptionLength, table: Table) -> Objective:
         return ShortestDescription(code, self.level)
+
+
+@dataclass(frozen=True)
+class LogLoss(Parsimony):
+    """As `Parsimony`, with the bits of every row's class in place of those of the errors."""
+
+    def objective(self, code: DescriptionLength, table: Table) -> Objective:
+        return Likelihood(code, self.level)
+
+
+class FixedCounts(NamedTuple):
+    """Among the rows that fixed rules decide."""
+
+    hits: float = 0
+    false_alarms: float = 0
+    positives: float = 0
+
+
+@dataclass(frozen=True)
+class MinPrecision(Parsimony):
+    """The most rows of a class that rules can flag at a precision."""
+
+    floor: float
+    label: int
+    fixed: FixedCounts
+
+    @property
+    def parsimony(self) -> float:
+        return self.level
+
+    def objective(self, code: DescriptionLength, table: Table) -> Objective:
+        return PrecisionFloor(code, table, self)
+
+
+@dataclass(frozen=True)
+class MinRecall(MinPrecision):
+    """The fewest rows that rules must flag to find a share of a class."""
+
+    def objective(self, code: DescriptionLength, table: Table) -> Objective:
+        return RecallFloor(code, table, self)
 
 
 @dataclass(frozen=True)

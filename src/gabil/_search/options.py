@@ -15,6 +15,7 @@ from gabil._parameters import choice, function, is_real, share, whole
 from gabil._rules.ruleset import RuleSet
 
 NO_LIMIT = 10**15
+CLASSIC_PATIENCE = 200
 
 
 def _class_weight(value: Any) -> dict[Value, float] | str | None:
@@ -71,7 +72,7 @@ def _monotonic(value: Any) -> Mapping[str, int] | list[int] | None:
     if value is None:
         return None
     is_list = isinstance(value, Iterable) and not isinstance(value, str)
-    directions = list(value.values() if isinstance(value, Mapping) else value) if is_list else [None]
+    directions: list[Any] = list(value.values() if isinstance(value, Mapping) else value) if is_list else [None]
     if not all(is_real(direction) and direction in (-1, 0, 1) for direction in directions):
         raise ValueError(f"monotonic_cst must hold 1, -1 or 0 per feature, in a list or a dict by name, not {value!r}")
     return (
@@ -156,7 +157,7 @@ def read_options(learner: Any) -> Options:
         add_alternative=share("add_alternative", get("add_alternative", 0.0)),
         drop_condition=share("drop_condition", get("drop_condition", 0.0)),
         repair=_flag("repair", get("repair", True)),
-        patience=whole("patience", get("patience", 200), 1, NO_LIMIT),
+        patience=whole("patience", get("patience", CLASSIC_PATIENCE), 1, NO_LIMIT),
         callback=function("callback", get("callback")),
         n_jobs=get("n_jobs"),
         n_threads=_n_threads(get("n_jobs")),

@@ -1,5 +1,7 @@
 """Plans a search from a goal, and from what the last search left. Planning changes nothing."""
 
+from dataclasses import astuple
+from math import ceil
 from typing import Any, NamedTuple
 
 from gabil._native.data.population import Population
@@ -9,6 +11,7 @@ from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
 from gabil._search import constraints
 from gabil._search.checkpoint import Checkpoint
+from gabil._search.evidence import evidence_unit, extra_digits
 from gabil._search.goals import ClassicGoal, Floor, GuidedGoal
 from gabil._search.options import Options
 from gabil._search.plans import ClassicPlan, ClassicSettings, GuidedPlan, GuidedSettings
@@ -65,17 +68,19 @@ class Request(NamedTuple):
             "concept": tuple(self.goal.concept),
             "max_rules": self.options.max_rules,
             "max_conditions": self.options.max_conditions,
+            **constraints.in_force(self.options),
         }
 
     def _goal(self) -> dict[str, Any]:
         if isinstance(self.goal, ClassicGoal):
             return {"consistency": self.goal.consistency}
-        return {"niches": [(type(niche).__name__, niche.level) for niche in self.goal.niches]}
+        return {"niches": [(type(niche).__name__, *astuple(niche)[:2]) for niche in self.goal.niches]}
 
     def _task(self, population: Population, n_seeded: int) -> Task:
         options, classes = self.options, self.examples.classes
         default, label = (None if value is None else classes.index(value) for value in self.goal.concept)
-        language = constraints.language(self.examples, options)._replace(default_label=default, rule_label=label)
+        language = constraints.after_fixed_rules(constraints.language(self.examples, options), options)
+        language = language._replace(default_label=default, rule_label=label)
         return Task(self.examples.table, population, n_seeded, language, options.max_generations, self.goal.fitness)
 
     def _first_task(self, n_seeded: int) -> Task:
@@ -112,7 +117,7 @@ class Request(NamedTuple):
             add_alternative=options.add_alternative,
             drop_condition=options.drop_condition,
             repair=options.repair,
-            patience=options.patience,
+            patience=ceil(options.patience * options.effort),
             bands=bands,
         )
 
@@ -124,7 +129,10 @@ class Request(NamedTuple):
             population = previous.population.under(self.examples)
             task = self._task(population, len(population))
             effort *= self._stream_effort(goal, previous, population)
-        return task, GuidedSettings(goal.niches, self.examples.unit, goal.is_ladder, effort)
+        unit = evidence_unit(self.examples, has_class_weights=self.options.objective != "log_loss")
+        return task, GuidedSettings(
+            goal.niches, unit, extra_digits(self.examples.schema), goal.is_ladder, effort, self.options.repair
+        )
 
     def _stream_effort(self, goal: GuidedGoal, previous: Checkpoint, population: Population) -> float:
         """In proportion to the new rows; none for a few that the answer gets right or that cannot move it."""

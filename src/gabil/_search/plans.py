@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from gabil._native.classic.search import Classic
 from gabil._native.data.population import Population
 from gabil._native.guided.description_length import DescriptionLength
@@ -26,8 +28,10 @@ class ClassicSettings(NamedTuple):
 class GuidedSettings(NamedTuple):
     niches: tuple[Niche, ...]
     unit: float  # the table's weight of a row that counts once
+    digits: np.ndarray  # as `DescriptionLength` takes them
     is_ladder: bool
     effort: float
+    repair: bool = True
 
 
 @dataclass(slots=True)
@@ -55,7 +59,7 @@ class GuidedPlan:
 
     def _objectives(self) -> list[Objective]:
         table, niches = self.task.table, self.settings.niches
-        code = DescriptionLength(table, self.settings.unit)
+        code = DescriptionLength(table, self.settings.unit, self.settings.digits)
         objectives = {niche: niche.objective(code, table) for niche in set(niches)}
         if self.task.fitness is not None:
             objectives = {niche: UserFitness(code, guide) for niche, guide in objectives.items()}

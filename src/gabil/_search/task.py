@@ -26,6 +26,7 @@ class Language(NamedTuple):
     equality_only: bool = False
     monotonic: tuple[int, ...] | None = None  # per feature, 1, -1 or 0 for the probability of `pos_label`
     pos_label: int = 1
+    pooled: tuple[bool, ...] | None = None  # per feature, whether its last gene stands for all other values
 
 
 class Task(NamedTuple):

@@ -1,14 +1,19 @@
 """Chooses the thresholds of a numeric feature."""
-from libc.math cimport fabs, floor, isfinite, log10, pow, round
+from libc.math cimport fabs, floor, isfinite, log2, log10, pow, round
 from libc.stdint cimport int32_t
 
 import numpy as np
+
+# A rounder cut is taken if the classes then take at most this many more bits, plus this share of their bits.
+cdef double SLACK_BITS = 3.0
+cdef double SLACK_SHARE = 0.001
 
 
 cdef struct Segment:
     # The sorted rows [start, stop), and the best place to split them (0: none).
     Py_ssize_t start, stop, split
     double merit
+    double cut  # the threshold just below row `start`
 
 
 cdef struct Sample:
@@ -16,23 +21,62 @@ cdef struct Sample:
     const int32_t* labels
     const double* weights
     double* counts  # scratch for two counts per class
-    Py_ssize_t n_classes
+    Py_ssize_t n_classes, n_rows
+    double mean_weight
+
+
+cdef inline double nearest_multiple(double number, int exponent, double halves) noexcept nogil:
+    """Of 10**exponent / halves. Powers of ten are exact up to the 22nd, so it is the double nearest a decimal."""
+    cdef double scale = pow(10, fabs(exponent))
+    if exponent >= 0:
+        return round(number / scale * halves) * scale / halves + 0.0
+    return round(number * scale * halves) / (scale * halves) + 0.0
+
+
+cdef double roundest(double low, double high, double ideal, double otherwise) noexcept nogil:
+    """The number in [low, high] with the fewest digits, where a final 5 counts as half a digit."""
+    cdef double span = high - low, rounded, towards
+    if not (isfinite(span) and span > 0):
+        return otherwise
+    if low <= 0 <= high:
+        return 0.0
+    cdef int exponent, halves, place, top = <int>floor(log10(span)) + 1
+    for exponent in range(min(top, 22), max(top - 3, -23), -1):
+        for halves in range(1, 3):
+            # If the multiple nearest the ideal falls outside, the one nearest the middle may not.
+            for place in range(2):
+                towards = ideal if place == 0 else low / 2 + high / 2
+                rounded = nearest_multiple(towards, exponent, halves)
+                if low <= rounded <= high:
+                    return rounded
+    return otherwise
+
+
+def count_decimals(const double[::1] numbers not None):
+    """Per number, the place of its last digit: 2 for 0.25 and -1 for 30. A final 5 counts 0.7 less, and 0 as -22."""
+    cdef double[::1] places = np.zeros(numbers.shape[0])
+    cdef Py_ssize_t i
+    cdef int exponent, top
+    for i in range(numbers.shape[0]):
+        if numbers[i] == 0 or not isfinite(numbers[i]):
+            places[i] = -22
+            continue
+        top = min(<int>floor(log10(fabs(numbers[i]))), 22)
+        places[i] = 8 - top
+        for exponent in range(top + 1, max(top - 8, -23), -1):
+            if nearest_multiple(numbers[i], exponent, 2) == numbers[i]:
+                places[i] = -exponent + (0 if nearest_multiple(numbers[i], exponent, 1) == numbers[i] else 0.3)
+                break
+    return np.asarray(places)
 
 
 cpdef double cut_between(double low, double high) noexcept nogil:
     """A number of few digits near the middle of [low, high)."""
-    cdef double middle = low / 2 + high / 2, margin = high / 4 - low / 4, scale, rounded
+    cdef double middle = low / 2 + high / 2, margin = high / 4 - low / 4
     if not isfinite(margin):
         return low if isfinite(low) else min(0.0, 2 * high - 1) if high > -8e307 else -1.7976931348623157e308
-    cdef int exponent, top = <int>floor(log10(margin)) + 2 if margin > 0 else 99
-    for exponent in range(top, top - 3, -1):
-        # Powers of ten are exact up to the 22nd, so the result is the double nearest to a short decimal.
-        if -22 <= exponent <= 22:
-            scale = pow(10, fabs(exponent))
-            rounded = round(middle / scale) * scale if exponent >= 0 else round(middle * scale) / scale
-            if fabs(rounded - middle) <= margin and low <= rounded < high:
-                return rounded + 0.0
-    return middle if low <= middle < high else low
+    cdef double cut = roundest(middle - margin, middle + margin, middle, middle)
+    return cut if low <= cut < high else low
 
 
 cdef void split_by_class(const Sample* sample, Segment* segment) noexcept nogil:
@@ -75,10 +119,75 @@ cdef void split_in_half(const Sample* sample, Segment* segment) noexcept nogil:
         low, high = low - 1, high + 1
 
 
+cdef double class_bits(const Sample* sample) noexcept nogil:
+    """The entropy of the rows on both sides, whose weights per class are in `counts`."""
+    cdef double bits = 0, total, count
+    cdef Py_ssize_t side, label
+    for side in range(2):
+        total = 0
+        for label in range(sample.n_classes):
+            count = sample.counts[side * sample.n_classes + label]
+            if count > 0:
+                total, bits = total + count, bits - count * log2(count)
+        if total > 0:
+            bits += total * log2(total)
+    return bits / sample.mean_weight
+
+
+cdef Py_ssize_t farthest_good_split(const Sample* sample, const Segment* segment, int direction) noexcept nogil:
+    """How far up (1) or down (-1) the split can move, within a bin or so, and part the classes about as well."""
+    cdef double* left = sample.counts
+    cdef double* right = left + sample.n_classes
+    cdef Py_ssize_t i, row, place = segment.split, farthest = place
+    cdef Py_ssize_t reach = max(sample.n_rows // 40, 3), stride = max(reach // 16, 1)
+    for i in range(2 * sample.n_classes):
+        left[i] = 0
+    for i in range(segment.start, segment.stop):
+        (left if i < place else right)[sample.labels[i]] += sample.weights[i]
+    cdef double most = class_bits(sample) * (1 + SLACK_SHARE) + SLACK_BITS
+    for _ in range(reach):
+        row, place = place if direction > 0 else place - 1, place + direction
+        if not segment.start < place < segment.stop:
+            break
+        left[sample.labels[row]] += direction * sample.weights[row]
+        right[sample.labels[row]] -= direction * sample.weights[row]
+        if (place - farthest) * direction >= stride and sample.numbers[place] != sample.numbers[place - 1]:
+            if class_bits(sample) > most:
+                break
+            farthest = place
+    return farthest
+
+
+cdef double round_split(const Sample* sample, Segment* segment, bint by_class) noexcept nogil:
+    """Moves the split to the roundest threshold that does about as well, and returns that threshold."""
+    cdef const double* numbers = sample.numbers
+    cdef Py_ssize_t low, high, split = segment.split
+    cdef double cut = cut_between(numbers[split - 1], numbers[split])
+    if by_class:
+        low, high = farthest_good_split(sample, segment, -1), farthest_good_split(sample, segment, 1)
+    else:
+        low, high = split - (split - segment.start) // 2, split + (segment.stop - split) // 2
+    if low == high:
+        return cut
+    # A threshold keeps clear of the rows at both ends, as it does in a single gap.
+    cdef double rounded = roundest(numbers[low - 1] * 0.75 + numbers[low] * 0.25,
+                                   numbers[high - 1] * 0.25 + numbers[high] * 0.75, cut, cut)
+    if not numbers[segment.start] <= rounded < numbers[segment.stop - 1]:
+        return cut
+    while numbers[segment.split - 1] > rounded:
+        segment.split -= 1
+    while numbers[segment.split] <= rounded:
+        segment.split += 1
+    return rounded
+
+
 cdef Py_ssize_t divide(const Sample* sample, Segment* segments, Py_ssize_t n, Py_ssize_t n_wanted,
-                       void (*split)(const Sample*, Segment*) noexcept nogil) noexcept nogil:
+                       bint by_class) noexcept nogil:
     """Splits the most deserving segment until there are `n_wanted` or none can be split."""
+    cdef void (*split)(const Sample*, Segment*) noexcept nogil
     cdef Py_ssize_t i, best
+    cdef double cut
+    split = split_by_class if by_class else split_in_half
     for i in range(n):
         split(sample, segments + i)
     while n < n_wanted:
@@ -88,7 +197,8 @@ cdef Py_ssize_t divide(const Sample* sample, Segment* segments, Py_ssize_t n, Py
                 best = i
         if best < 0:
             break
-        segments[n] = Segment(segments[best].split, segments[best].stop, 0, 0)
+        cut = round_split(sample, segments + best, by_class)
+        segments[n] = Segment(segments[best].split, segments[best].stop, 0, 0, cut)
         segments[best].stop = segments[best].split
         split(sample, segments + best)
         split(sample, segments + n)
@@ -107,13 +217,14 @@ def choose_cuts(const double[::1] numbers not None, const int32_t[::1] labels no
             raise ValueError("expected sorted numbers without NaN, and labels from 0")
         n_classes = max(n_classes, labels[i] + <Py_ssize_t>1)
     cdef double[::1] counts = np.empty(2 * n_classes), cuts = np.empty(n_bins)
-    cdef Sample sample = Sample(&numbers[0], &labels[0], &weights[0], &counts[0], n_classes)
+    cdef Sample sample = Sample(&numbers[0], &labels[0], &weights[0], &counts[0], n_classes, n_rows,
+                                np.sum(weights) / max(n_rows, 1))
     cdef Segment segments[256]
-    segments[0] = Segment(0, n_rows, 0, 0)
+    segments[0] = Segment(0, n_rows, 0, 0, 0)
     if n_rows:
         with nogil:
-            n = divide(&sample, segments, 1, n_by_class, split_by_class)
-            n = divide(&sample, segments, n, n_bins, split_in_half)
+            n = divide(&sample, segments, 1, n_by_class, True)
+            n = divide(&sample, segments, n, n_bins, False)
             for i in range(1, n):
-                cuts[i] = cut_between(numbers[segments[i].start - 1], numbers[segments[i].start])
+                cuts[i] = segments[i].cut
     return np.sort(np.asarray(cuts)[1:n])

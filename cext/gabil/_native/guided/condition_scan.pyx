@@ -5,10 +5,11 @@ from libc.math cimport INFINITY
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from gabil._native.data.bits cimport fill_bits, find_bit, lowest_bit, set_bit
+from gabil._native.data.bits cimport fill_bits, find_bit, has_bit, lowest_bit, set_bit
 from gabil._native.data.kernels cimport BLOCK_WORDS
 from gabil._native.data.layout cimport allow_only
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap, row_weight
+from gabil._native.loop.language cimport ANY_LABEL, allows_set, open_side, plain_language
 from gabil._native.loop.random_numbers cimport below
 
 # A tally of more rows than twice this reads a sample of the blocks. Its user verifies the outcome exactly.
@@ -19,6 +20,11 @@ cdef double PRIOR = 4.0
 
 cdef enum:
     RUN_ROWS = 128
+
+
+cdef enum:
+    # The shapes of a condition on an ordered feature.
+    AT_MOST, ABOVE, BETWEEN, NOT_MISSING, MISSING
 
 
 cdef extern from * nogil:
@@ -33,9 +39,9 @@ cdef inline double rough_log2(double x) noexcept nogil:
     return (pattern >> 52) - 1023 + mantissa * (1.3466 - 0.3466 * mantissa)
 
 
-cdef inline double information(double gain, double loss, double base, double unit) noexcept nogil:
-    """FOIL's gain, in bits times `unit`, over a rule whose log precision is `base`."""
-    return gain * (rough_log2(gain / (gain + loss + PRIOR * unit)) - base)
+cdef inline double information(double gain, double loss, const Growth* growth) noexcept nogil:
+    """FOIL's gain, in bits times the growth's unit."""
+    return gain * (rough_log2(gain / (gain + loss + PRIOR * growth.unit)) - growth.base)
 
 
 cdef int compare(const void* a, const void* b) noexcept nogil:
@@ -82,11 +88,30 @@ cdef void add_rows(Table table, const Py_ssize_t* rows, Py_ssize_t n_rows, const
 cdef class ConditionScan:
     def __cinit__(self, Table table not None, DescriptionLength code not None):
         self.table, self.code, self.arena = table, code, Arena()
+        self.language = plain_language(1, 1, table.n_classes, ANY_LABEL, ANY_LABEL)
         self.gains = <int64_t*>self.arena.take(2 * table.layout.n_genes * 8)
         self.losses = self.gains + table.layout.n_genes
         self.proposal = <uint64_t*>self.arena.take(table.layout.stride * 8)
         self.ranking = <Ranked*>self.arena.take(max(table.layout.sizes) * sizeof(Ranked))
         self.scratch = new_bitmap(table, self.arena)
+
+    def best_condition(self, gained, lost, Py_ssize_t index, double rate):
+        """For tests: (bits saved, allowed values) of one feature, given the rows that a rule gains and loses."""
+        if not 0 <= index < self.table.layout.n_features:
+            raise IndexError("there is no such feature")
+        cdef const Feature* feature = self.table.layout.features + index
+        cdef uint64_t rng = 0
+        cdef uint64_t* rows
+        cdef Py_ssize_t row
+        for side, mask in enumerate((gained, lost)):
+            rows = new_bitmap(self.table, self.arena)
+            for row in range(self.table.n_rows):
+                if mask[row]:
+                    set_bit(rows, row)
+            self.tally(rows, feature, 1, &rng, self.losses if side else self.gains)
+        fill_bits(self.proposal, feature.first, feature.stop, True)
+        saving = self.fit(feature, 0, rate, 0)
+        return saving, [has_bit(self.proposal, gene) for gene in range(feature.first, feature.stop)]
 
     cdef void tally(self, const uint64_t* rows, const Feature* only, int64_t scale, uint64_t* rng,
                     int64_t* out) noexcept nogil:
@@ -105,10 +130,8 @@ cdef class ConditionScan:
         scale *= step
         memset(out + feature.first, 0, n_genes * 8)
         if by_rows < by_bitmaps or (only != NULL and only.bitmap < 0):
-            self.work += by_rows + 3 * n_genes
             self.tally_rows(rows, feature, end, word, step, scale, out)
             return
-        self.work += by_bitmaps + 3 * n_genes
         cdef const Feature* stop
         while feature < end:
             stop = feature + 1
@@ -153,13 +176,14 @@ cdef class ConditionScan:
             word += step * BLOCK_WORDS
         add_rows(self.table, listed, n, feature, end - feature, scale, out)
 
-    cdef double fit(self, const Feature* feature, double rate, double to_beat) noexcept nogil:
+    cdef double fit(self, const Feature* feature, Py_ssize_t label, double rate, double to_beat) noexcept nogil:
         """The condition that saves most: `rate` bits per unit of net loss shed, less its own bits.
 
         It is proposed, and its saving returned, only if that exceeds `to_beat`.
         """
         if feature.n_bins:
-            return self.fit_interval(feature, rate, to_beat)
+            return self.fit_interval(feature, open_side(&self.language, feature - self.table.layout.features, label),
+                                     rate, to_beat)
         return self.fit_set(feature, rate, to_beat)
 
     cdef double fit_set(self, const Feature* feature, double rate, double to_beat) noexcept nogil:
@@ -176,7 +200,7 @@ cdef class ConditionScan:
         for i in range(size - 1, 0, -1):
             shed -= self.ranking[i].key
             saving = rate * shed - self.code.set_bits(feature, i)
-            if saving > to_beat:
+            if saving > to_beat and allows_set(&self.language, size, i):
                 to_beat, best = saving, i
         if best:
             fill_bits(self.proposal, feature.first, feature.stop, False)
@@ -184,56 +208,61 @@ cdef class ConditionScan:
                 set_bit(self.proposal, feature.first + self.ranking[i].value)
         return to_beat
 
-    cdef double fit_interval(self, const Feature* feature, double rate, double to_beat) noexcept nogil:
+    cdef double fit_interval(self, const Feature* feature, int side, double rate, double to_beat) noexcept nogil:
+        """`side` is that of `open_side`."""
         cdef const int64_t* gains = self.gains + feature.first
         cdef const int64_t* losses = self.losses + feature.first
-        cdef Py_ssize_t i, shape, low, high, end, n = feature.n_bins
-        # `net` runs over the bins below a cut. The best interval lies between a trough and a later peak.
-        cdef int64_t net = 0, peak = -(1LL << 62), trough = 1LL << 62, rise = -(1LL << 62)
-        cdef Py_ssize_t at_peak = n, at_trough = 0, rise_from = 0, rise_to = n
+        cdef const double* cut_bits = self.code.cut_bits + feature.first
+        cdef Py_ssize_t i, shape, best = -1, n = feature.n_bins
+        # Per shape: its bins [low, high), and what their net gain is worth less the bits of the thresholds.
+        cdef double[5] worths = [-INFINITY, -INFINITY, -INFINITY, 0, 0]
+        cdef Py_ssize_t[5] lows = [0, 0, 0, 0, 0]
+        cdef Py_ssize_t[5] highs = [n, n, n, n, 0]
+        cdef int64_t net = 0  # of the bins below the cut in hand
+        cdef double below_cut, saving
         for i in range(1, n):
             net += gains[i - 1] - losses[i - 1]
-            if net - trough > rise:
-                rise, rise_from, rise_to = net - trough, at_trough, i
-            if net > peak:
-                peak, at_peak = net, i
-            if net < trough:
-                trough, at_trough = net, i
-        net += gains[n - 1] - losses[n - 1]
+            below_cut = rate * net - cut_bits[i - 1]
+            # Until the loop ends, ABOVE lacks the worth of all the bins: it is the best lower end so far.
+            if below_cut + worths[ABOVE] > worths[BETWEEN]:
+                worths[BETWEEN], lows[BETWEEN], highs[BETWEEN] = below_cut + worths[ABOVE], lows[ABOVE], i
+            if below_cut > worths[AT_MOST]:
+                worths[AT_MOST], highs[AT_MOST] = below_cut, i
+            if -rate * net - cut_bits[i - 1] > worths[ABOVE]:
+                worths[ABOVE], lows[ABOVE] = -rate * net - cut_bits[i - 1], i
+        worths[NOT_MISSING] = rate * (net + gains[n - 1] - losses[n - 1])
+        worths[ABOVE] += worths[NOT_MISSING]
+        if side:
+            worths[BETWEEN] = worths[AT_MOST if side > 0 else ABOVE] = -INFINITY
         cdef bint has_missing = feature.first + n < feature.stop, missing, keep_missing = False
-        cdef int64_t absent = gains[n] - losses[n] if has_missing else 0
-        cdef int64_t[5] kept = [peak, net - trough, rise, net, 0]
-        cdef Py_ssize_t best = -1
-        cdef double saving
-        for shape in range(5 if has_missing else 3):
-            # The last two shapes are "is not missing" and "is missing".
-            missing = shape == 4 or (shape < 3 and rate * absent > 1)
-            saving = rate * (kept[shape] - net - (0 if missing else absent)) - self.code.interval_bits(
-                feature, (shape < 3) + (shape == 2), missing)
+        cdef double missing_worth = rate * (gains[n] - losses[n]) if has_missing else 0
+        for shape in range(MISSING + 1 if has_missing else NOT_MISSING):
+            missing = shape == MISSING or (shape != NOT_MISSING and missing_worth > 1)
+            saving = worths[shape] - worths[NOT_MISSING] - (2 if missing else 1 + missing_worth)
             if saving > to_beat:
                 to_beat, best, keep_missing = saving, shape, missing
-        if best < 0:
-            return to_beat
-        low = at_trough if best == 1 else rise_from if best == 2 else 0
-        high = at_peak if best == 0 else rise_to if best == 2 else n if best < 4 else 0
-        # Where bins are neutral, a threshold goes to the middle of them.
-        end = low
-        while 0 < end < high - 1 and gains[end] == losses[end]:
-            end += 1
-        low, end = (low + end) // 2, high
-        while 0 < end < n - 1 and gains[end] == losses[end]:
-            end += 1
-        fill_bits(self.proposal, feature.first, feature.stop, True)
-        allow_only(self.proposal, feature, low, (high + end + 1) // 2)
-        if keep_missing:
-            set_bit(self.proposal, feature.stop - 1)
+        if best >= 0:
+            fill_bits(self.proposal, feature.first, feature.stop, True)
+            allow_only(self.proposal, feature, self.centre(feature, lows[best], highs[best]),
+                       self.centre(feature, highs[best], n))
+            if keep_missing:
+                set_bit(self.proposal, feature.stop - 1)
         return to_beat
 
-    cdef const Feature* specialise(self, const uint64_t* rule, const uint16_t* seed, bint may_add, double price,
-                                   uint64_t* rng) noexcept nogil:
-        """Proposes the most informative condition that keeps the row `seed`, at `price` per bit of its own.
+    cdef Py_ssize_t centre(self, const Feature* feature, Py_ssize_t cut, Py_ssize_t stop) noexcept nogil:
+        """Moves a cut up through bins that make no difference, to the middle one of those that are as round."""
+        cdef const double* cut_bits = self.code.cut_bits + feature.first
+        cdef Py_ssize_t i, last = cut, best = cut
+        while 0 < last < stop - 1 and self.gains[feature.first + last] == self.losses[feature.first + last]:
+            last += 1
+        for i in range(cut + 1, last + 1):
+            if cut_bits[i - 1] <= cut_bits[cut - 1] and (2 * i - cut - last) ** 2 < (2 * best - cut - last) ** 2:
+                best = i
+        return best
 
-        Returns its feature, or NULL if no condition sheds a loss.
+    cdef const Feature* specialise(self, const uint64_t* rule, Growth growth, uint64_t* rng) noexcept nogil:
+        """Proposes the most informative condition that keeps the seed. Returns its feature, or NULL if no
+        condition sheds a loss.
         """
         cdef Py_ssize_t i, f, n_features = self.table.layout.n_features, start = below(rng, n_features)
         cdef const Feature* feature = self.table.layout.features
@@ -241,81 +270,89 @@ cdef class ConditionScan:
         cdef double gain = 0, loss = 0, promise, to_beat = -INFINITY
         for i in range(feature.stop):
             gain, loss = gain + self.gains[i], loss + self.losses[i]
-        cdef double base = rough_log2(gain / (gain + loss + PRIOR * self.code.unit))
+        growth.base = rough_log2(gain / (gain + loss + PRIOR * growth.unit))
         for i in range(n_features):
             f = start + i if start + i < n_features else start + i - n_features
             feature = self.table.layout.features + f
-            if not may_add and find_bit(rule, feature.first, feature.stop, False) == feature.stop:
+            if not growth.may_add and find_bit(rule, feature.first, feature.stop, False) == feature.stop:
                 continue
             # Passing over half of the features varies the rules that one row can grow.
             if best != NULL and below(rng, 2):
                 continue
             if feature.n_bins:
-                promise = self.specialise_interval(feature, seed[f], base, price * self.code.unit, to_beat)
+                promise = self.specialise_interval(
+                    feature, open_side(&self.language, f, rule[self.table.layout.n_words]), &growth, to_beat)
             else:
-                promise = self.specialise_set(feature, seed[f], base, price * self.code.unit, to_beat)
+                promise = self.specialise_set(feature, &growth, to_beat)
             if promise > to_beat:
                 to_beat, best = promise, feature
         return best
 
-    cdef double specialise_set(self, const Feature* feature, Py_ssize_t seed, double base, double price,
-                               double to_beat) noexcept nogil:
+    cdef double specialise_set(self, const Feature* feature, const Growth* growth, double to_beat) noexcept nogil:
         cdef const int64_t* gains = self.gains + feature.first
         cdef const int64_t* losses = self.losses + feature.first
-        cdef Py_ssize_t i, gene, n = 0, best = -1, size = feature.stop - feature.first
+        cdef Py_ssize_t seed = growth.seed[feature - self.table.layout.features]
+        cdef Py_ssize_t i, gene, n_allowed, n = 0, best = -1, size = feature.stop - feature.first
         cdef double promise, gain = gains[seed], loss = losses[seed], all_loss = loss
+        cdef bint allows_unseen, best_allows_unseen = False
         for i in range(size):
             if i != seed and gains[i] + losses[i]:
                 self.ranking[n] = Ranked(gains[i] / <double>(gains[i] + losses[i]) if size > 2 else 0, i)
                 all_loss += losses[i]
                 n += 1
         sort_down(self.ranking, n)
+        # The condition allows the seed's value and the i purest others.
         for i in range(n):
             if loss == all_loss:
                 break
-            promise = information(gain, loss, base, self.code.unit) - price * self.code.set_bits(
-                feature, min(i + 1, n - i))
-            if promise > to_beat:
-                to_beat, best = promise, i
+            # Values without rows side with the longer list, which the condition need not name.
+            allows_unseen = n - i < i + 1
+            n_allowed = size - (n - i) if allows_unseen else i + 1
+            promise = information(gain, loss, growth) - growth.price * growth.unit * self.code.set_bits(
+                feature, n_allowed)
+            if promise > to_beat and allows_set(&self.language, size, n_allowed):
+                to_beat, best, best_allows_unseen = promise, i, allows_unseen
             gain, loss = gain + gains[self.ranking[i].value], loss + losses[self.ranking[i].value]
         if best >= 0:
-            # Values without rows side with the longer list, which the condition need not name.
-            fill_bits(self.proposal, feature.first, feature.stop, n - best < best + 1)
+            fill_bits(self.proposal, feature.first, feature.stop, best_allows_unseen)
             set_bit(self.proposal, feature.first + seed)
             for i in range(n):
                 gene = feature.first + self.ranking[i].value
                 fill_bits(self.proposal, gene, gene + 1, i < best)
         return to_beat
 
-    cdef double specialise_interval(self, const Feature* feature, Py_ssize_t seed, double base, double price,
+    cdef double specialise_interval(self, const Feature* feature, int side, const Growth* growth,
                                     double to_beat) noexcept nogil:
         cdef const int64_t* gains = self.gains + feature.first
         cdef const int64_t* losses = self.losses + feature.first
+        cdef const double* cut_bits = self.code.cut_bits + feature.first
+        cdef Py_ssize_t seed = growth.seed[feature - self.table.layout.features]
         cdef Py_ssize_t i, low = -1, high = -1, n = feature.n_bins
         cdef int64_t gain = 0, loss = 0, all_gain = 0, all_loss = 0
-        cdef double promise, unit = self.code.unit, cost = price * self.code.interval_bits(feature, 1, False)
+        cdef double promise, price = growth.price * growth.unit
         for i in range(n):
             all_gain, all_loss = all_gain + gains[i], all_loss + losses[i]
         if seed == n:
-            promise = information(gains[n], losses[n], base, unit) - price
+            promise = information(gains[n], losses[n], growth) - price
             if all_loss and promise > to_beat:
                 to_beat, low, high = promise, n, n + 1
-        elif feature.first + n < feature.stop and losses[n]:
-            promise = information(all_gain, all_loss, base, unit) - price
-            if promise > to_beat:
-                to_beat, low, high = promise, 0, n
-        # A cut is worth trying only where the next bin beyond it holds a loss.
-        for i in range(1, n if seed < n else 0):
-            gain, loss = gain + gains[i - 1], loss + losses[i - 1]
-            if i <= seed:
-                if losses[i - 1]:
-                    promise = information(all_gain - gain, all_loss - loss, base, unit) - cost
-                    if promise > to_beat:
-                        to_beat, low, high = promise, i, n
-            elif losses[i]:
-                promise = information(gain, loss, base, unit) - cost
+        else:
+            if feature.first + n < feature.stop and losses[n]:
+                promise = information(all_gain, all_loss, growth) - price
                 if promise > to_beat:
-                    to_beat, low, high = promise, 0, i
+                    to_beat, low, high = promise, 0, n
+            # A cut is worth trying only where the next bin beyond it holds a loss.
+            for i in range(1, n):
+                gain, loss = gain + gains[i - 1], loss + losses[i - 1]
+                if i <= seed:
+                    if losses[i - 1] and side >= 0:
+                        promise = information(all_gain - gain, all_loss - loss, growth) - price * (1 + cut_bits[i - 1])
+                        if promise > to_beat:
+                            to_beat, low, high = promise, i, n
+                elif losses[i] and side <= 0:
+                    promise = information(gain, loss, growth) - price * (1 + cut_bits[i - 1])
+                    if promise > to_beat:
+                        to_beat, low, high = promise, 0, i
         if low >= 0:
             fill_bits(self.proposal, feature.first, feature.stop, True)
             allow_only(self.proposal, feature, low, high)

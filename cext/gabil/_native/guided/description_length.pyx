@@ -1,46 +1,49 @@
 """Description lengths, in bits: of rules, and of the rows that they get wrong."""
 cimport cython
-from libc.math cimport M_LOG2E, M_PI, log2
 
 from gabil._native.data.bits cimport count_bits, has_bit
 from gabil._native.data.layout cimport bin_range, next_condition
 from gabil._native.data.population cimport Population, rule_at
 from gabil._native.data.table cimport Table, count_rows, members
 
-# Surcharges on the plain code lengths, for the many candidates that a search tries. One set serves all tables.
-cdef double RULE_BITS = 2.5
-cdef double CONDITION_BITS = 0.6
-cdef double CONDITION_BITS_PER_DOUBLING = 0.7  # of the rows past 256, as the BIC charges for a parameter
-cdef double CUT_FACTOR = 1.1
-cdef double FEATURE_FACTOR = 1.2
-
-
-cdef inline double log_factorial(double n) noexcept nogil:
-    """Gosper's form of Stirling's series, in bits; within 0.04 of the truth from 0 on."""
-    return n * (log2(n) - M_LOG2E) + 0.5 * log2((2 * n + 1.0 / 3) * M_PI) if n > 0 else 0
+# Tuned charges and factors on the plain code lengths. One set serves all tables.
+cdef double RULE_BITS = 3.5
+cdef double CONDITION_BITS = 0.3
+cdef double CONDITION_BITS_PER_DOUBLING = 0.9  # of the rows per class, as the BIC charges a parameter
+cdef double ROWS_PER_CLASS = 128  # from which those doublings count
+cdef double CUT_FACTOR = 0.9
+cdef double BITS_PER_DIGIT = 0.7
+cdef double FEATURE_FACTOR = 1.1
 
 
 @cython.final
 cdef class DescriptionLength:
-    def __cinit__(self, Table table not None, double unit):
-        """`unit` is the weight of one row."""
+    def __cinit__(self, Table table not None, double unit, const double[::1] digits=None):
+        """`unit` is the weight of one row. `digits` says, per gene of a bin, how many more digits the threshold
+        above it has than is usual for its feature.
+        """
         cdef Layout layout = table.layout
-        cdef Py_ssize_t i, n_features = 0, n_classes = 0, largest = max(layout.n_features, max(layout.sizes))
+        cdef Py_ssize_t i, gene, n_features = 0, n_classes = 0, largest = max(layout.n_features, max(layout.sizes))
         self.layout, self.arena, self.unit, self.n_rows = layout, Arena(), unit, table.total / unit
         self.total = table.total
+        if digits is not None and digits.shape[0] != layout.n_genes:
+            raise ValueError("expected one number of digits per gene")
         for i in range(table.n_classes):
             n_classes += count_rows(table, members(table, i)) > 0
         self.class_bits = log2(max(n_classes - 1, 1))
-        self.label_bits = RULE_BITS + self.class_bits
         self.log_factorials = <double*>self.arena.take((largest + 1) * 8)
         for i in range(2, largest + 1):
             self.log_factorials[i] = self.log_factorials[i - 1] + log2(i)
-        self.cut_bits = <double*>self.arena.take(layout.n_features * 8)
+        self.cut_bits = <double*>self.arena.take(layout.n_genes * 8)
         for i in range(layout.n_features):
             n_features += layout.features[i].stop - layout.features[i].first > 1
-            self.cut_bits[i] = CUT_FACTOR * log2(max(layout.features[i].n_bins - 1, 1))
+            for gene in range(layout.features[i].first, layout.features[i].first + layout.features[i].n_bins):
+                self.cut_bits[gene] = CUT_FACTOR * log2(max(layout.features[i].n_bins - 1, 1))
+                if digits is not None:
+                    self.cut_bits[gene] = max(0.0, self.cut_bits[gene] + BITS_PER_DIGIT * digits[gene])
         self.choice_bits = <double*>self.arena.take((layout.n_features + 2) * 8)
-        cdef double surcharge = CONDITION_BITS + CONDITION_BITS_PER_DOUBLING * log2(max(1.0, self.n_rows / 256))
+        cdef double surcharge = CONDITION_BITS + CONDITION_BITS_PER_DOUBLING * log2(
+            max(1.0, self.n_rows / max(n_classes, 2) / ROWS_PER_CLASS))
         for i in range(1, layout.n_features + 2):
             self.choice_bits[i] = surcharge * i
             if i <= n_features:
@@ -65,8 +68,15 @@ cdef class DescriptionLength:
         return sign_bits + size_bits + max(
             1.0, self.log_factorials[size] - self.log_factorials[n_named] - self.log_factorials[size - n_named])
 
-    cdef double interval_bits(self, const Feature* feature, Py_ssize_t n_cuts, bint missing) noexcept nogil:
-        return 1 + missing + n_cuts * self.cut_bits[feature - self.layout.features]
+    cdef double interval_bits(self, const Feature* feature, Py_ssize_t low, Py_ssize_t high,
+                              bint missing) noexcept nogil:
+        """For the bins [low, high): a bit for the side, one if missing values are allowed, and each threshold."""
+        cdef double bits = 2 if missing else 1
+        if 0 < low < high:
+            bits += self.cut_bits[feature.first + low - 1]
+        if low < high < feature.n_bins:
+            bits += self.cut_bits[feature.first + high - 1]
+        return bits
 
     cdef double condition_bits(self, const Feature* feature, const uint64_t* rule) noexcept nogil:
         cdef Py_ssize_t low, high
@@ -74,11 +84,10 @@ cdef class DescriptionLength:
             return self.set_bits(feature, count_bits(rule, feature.first, feature.stop))
         low, high = bin_range(feature, rule)
         return self.interval_bits(
-            feature, (0 < low < high) + (high < feature.n_bins),
-            feature.first + feature.n_bins < feature.stop and has_bit(rule, feature.stop - 1))
+            feature, low, high, feature.first + feature.n_bins < feature.stop and has_bit(rule, feature.stop - 1))
 
     cdef double rule_bits(self, const uint64_t* rule) noexcept nogil:
-        cdef double bits = self.label_bits
+        cdef double bits = RULE_BITS
         cdef Py_ssize_t n_conditions = 0
         cdef const Feature* feature = next_condition(self.layout, rule, NULL)
         while feature != NULL:

@@ -6,8 +6,9 @@ from gabil._native.classic.variation cimport random_constrained
 from gabil._native.data.bits cimport fill_bits, has_bit
 from gabil._native.data.layout cimport Feature
 from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, label_at, rule_at
-from gabil._native.data.table cimport subtract
-from gabil._native.guided.objective cimport Prices, Schedule
+from gabil._native.guided.list_editor cimport cover_of
+from gabil._native.guided.objective cimport Schedule
+from gabil._native.guided.rule_optimiser cimport Prices
 from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.loop.random_numbers cimport below, uniform
 
@@ -23,6 +24,8 @@ cdef int MOST_FAILURES = 2
 cdef int LEAST_TRIES = 4
 cdef int N_POLISHED = 2
 cdef int MOST_DELETED = 3
+# The share of children whose new rules start from columns that interact, once any have been found.
+cdef double P_INTERACT = 0.25
 
 
 cdef Py_ssize_t rule_near(ListEditor editor, Py_ssize_t row) noexcept nogil:
@@ -31,7 +34,7 @@ cdef Py_ssize_t rule_near(ListEditor editor, Py_ssize_t row) noexcept nogil:
     if row < 0:
         return start
     for i in range(n):
-        if has_bit(editor.cover((start + i) % n), row):
+        if has_bit(cover_of(editor, (start + i) % n), row):
             return (start + i) % n
     return start
 
@@ -42,7 +45,7 @@ cdef void delete_rules(ListEditor editor) noexcept nogil:
     cdef Py_ssize_t index, row = -1
     for _ in range(min(editor.h.n_rules, 1 + below(rng, MOST_DELETED))):
         index = rule_near(editor, row)
-        row = editor.pick(editor.cover(index))
+        row = editor.pick(cover_of(editor, index))
         editor.delete(index)
 
 
@@ -79,8 +82,7 @@ cdef void change_default(ListEditor editor) noexcept nogil:
 
 cdef int64_t split_rule(ListEditor editor) noexcept nogil:
     """Deletes a rule that errs, and returns a caution. Without that, regrowing would find the same rule again."""
-    subtract(editor.table, editor.rows, editor.table.everything, editor.right)
-    cdef Py_ssize_t row = editor.pick(editor.rows)
+    cdef Py_ssize_t row = editor.pick_ill_served(ANY_LABEL, False)
     cdef Py_ssize_t index = editor.decider(row) if row >= 0 else editor.h.n_rules
     if index == editor.h.n_rules:
         return 1
@@ -114,40 +116,59 @@ cdef int64_t disturb(ListEditor editor, const Hypothesis* mate, Prices prices) e
     return caution
 
 
-cdef int regrow(ListEditor editor, Prices prices) except -1 nogil:
+cdef int regrow_from(ListEditor editor, Prices prices, Interactions interactions) except -1 nogil:
+    """Grows rules from columns that interact, for as long as most of them pay. Says whether none did.
+
+    Near chance level a few right rules save next to nothing, so a run of them must not be cut off.
+    """
+    cdef Py_ssize_t credit = 1, n_rules = editor.h.n_rules
+    while credit > 0 and not editor.optimiser.deadline.expired():
+        credit = min(credit + 2, 8) if editor.add_rule(prices, True, interactions) else credit - 1
+    return editor.h.n_rules == n_rules
+
+
+cdef int regrow(ListEditor editor, Prices prices, Interactions interactions) except -1 nogil:
     cdef Py_ssize_t n_failures = 0, n_tries = LEAST_TRIES + editor.h.n_rules // 4
+    if interactions is not None and uniform(&editor.optimiser.rng) < P_INTERACT:
+        n_failures = regrow_from(editor, prices, interactions)
     while n_failures < MOST_FAILURES and n_tries and not editor.optimiser.deadline.expired():
-        if not editor.add_rule(prices, n_failures == 0):
+        if not editor.add_rule(prices, n_failures == 0, None):
             n_failures += 1
         n_tries -= 1
     return 0
 
 
 cdef int touch_up(ListEditor editor, Prices prices) except -1 nogil:
-    """Polishes a few rules, preferably those on rows that the edits have put wrong."""
-    cdef Py_ssize_t index, row
+    """Polishes a few rules, preferably those on rows that the edits have harmed."""
+    cdef Py_ssize_t index
     for _ in range(N_POLISHED):
         if editor.h.n_rules:
-            subtract(editor.table, editor.rows, editor.once_right, editor.right)
-            row = editor.pick(editor.rows)
-            if row < 0:
-                subtract(editor.table, editor.rows, editor.table.everything, editor.right)
-                row = editor.pick(editor.rows)
-            index = rule_near(editor, row)
+            index = rule_near(editor, editor.pick_ill_served(ANY_LABEL, True))
             editor.take_out(index)
             editor.polish(index, prices)
     return 0
 
 
-cdef int vary(ListEditor editor, const Hypothesis* mate, Objective objective) except -1 nogil:
-    """Turns the loaded list into a child."""
+cdef int vary(ListEditor editor, const Hypothesis* mate, Objective objective,
+              Interactions interactions) except -1 nogil:
+    """Turns the loaded list into a child. `interactions` may be None."""
     cdef int i
-    cdef Schedule schedule = objective.schedule(editor.errors, uniform(&editor.optimiser.rng))
-    cdef int64_t caution = disturb(editor, mate, objective.prices(editor.errors))
+    cdef double luck = uniform(&editor.optimiser.rng), thrift = 1
+    cdef Schedule schedule = objective.schedule(editor.errors, luck)
+    cdef Prices prices = objective.prices(editor.errors, luck), growth = prices
+    if editor.free_conditions() < min(3, editor.language.max_conditions) and below(&editor.optimiser.rng, 2):
+        # Near the limit, a condition must not only pay, but pay more than another would in its place.
+        thrift = 1 + 15 * uniform(&editor.optimiser.rng) ** 2
+    growth.caution *= disturb(editor, mate, prices)
+    editor.keep_to_language()
     for i in range(schedule.n_rounds):
-        regrow(editor, Prices(schedule.growth * (1 << 2 * i), caution, objective.allowed))
-    touch_up(editor, Prices(schedule.polish, 1, objective.allowed))
-    return editor.prune(objective.prices(editor.errors), False)
+        growth.rate = schedule.growth * (1 << 2 * i) / thrift
+        regrow(editor, growth, interactions)
+    prices.rate = schedule.polish
+    if thrift > 1:
+        regrow(editor, prices, interactions)
+    touch_up(editor, prices)
+    return editor.prune(objective.prices(editor.errors, luck), False)
 
 
 cdef Py_ssize_t find_rule(const Hypothesis* h, const uint64_t* rule, Py_ssize_t start) noexcept nogil:

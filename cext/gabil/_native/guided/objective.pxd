@@ -2,13 +2,8 @@ from libc.stdint cimport int64_t
 
 from gabil._native.data.population cimport Hypothesis
 from gabil._native.guided.description_length cimport DescriptionLength
-
-
-cdef struct Prices:
-    # What rows are worth to a rule.
-    double rate      # bits per unit of weight put right
-    int64_t caution  # how many gains it takes to make up for one loss
-    int64_t allowed  # errors up to this weight cost nothing
+from gabil._native.guided.list_editor cimport ListEditor
+from gabil._native.guided.rule_optimiser cimport Prices
 
 
 cdef struct Schedule:
@@ -19,11 +14,16 @@ cdef struct Schedule:
 
 cdef class Objective:
     cdef DescriptionLength code
-    cdef int64_t allowed
-    cdef bint has_floor  # it asks for at most `allowed` errors, which a search can meet or miss
-    cdef bint lowered    # it asked for fewer errors than the rows permit, and `allowed` is the least that they do
+    cdef double parsimony   # what a bit of the rules costs
+    cdef bint has_floor     # it asks for something that a search can meet or miss
+    cdef int64_t allowed    # if it asks for at most this weight of errors, which a repair can bring about; else -1
+    cdef bint lowered       # it asked for fewer errors than the rows permit, and `allowed` is the least that they do
 
+    cdef ListEditor new_editor(self, search)
+    cdef void measure(self, ListEditor editor) noexcept nogil
     cdef double cost(self, const Hypothesis* h) noexcept nogil
-    cdef Prices prices(self, int64_t errors) noexcept nogil
+    cdef bint is_short(self, const Hypothesis* h) noexcept nogil
+    cdef double least_progress(self, double cost) noexcept nogil
+    cdef Prices prices(self, int64_t errors, double luck) noexcept nogil
     cdef Schedule schedule(self, int64_t errors, double luck) noexcept nogil
     cdef Prices tidying_prices(self) noexcept nogil

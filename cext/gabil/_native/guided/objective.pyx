@@ -2,48 +2,88 @@
 
 The operators know none of them by name. Costs are whole 1/256ths of a bit, so that ties are exact.
 """
-from libc.math cimport ceil, round
+from libc.math cimport ceil, exp2, fabs, log2, round, sqrt
+
+from gabil._native.data.table cimport Table, members
+from gabil._native.guided.error_editor cimport ErrorEditor
+from gabil._native.guided.likelihood_editor cimport STEPS_PER_BIT, LikelihoodEditor
 
 # A rate at which one row is worth more than the bits of any rule.
 cdef double ANY_PRICE = 1e6
+# As `Prices.allowed`: however few errors there are, a gain is still worth having.
+cdef int64_t NEVER_ENOUGH = -(1LL << 60)
+# Above the cost of any hypothesis that meets a floor.
+cdef double SHORTFALL = 2.0**40
+# A search makes progress when the cost falls by this share, and by a bit at least.
+cdef double PROGRESS = 0.002
+# A likelihood makes the first bits of a list cost extra, so that rules which only fit noise cannot get it started.
+cdef double ENTRY_BITS = 30
+cdef double ENTRY_PARSIMONY = 0.4
+# The share of their bits that its rules pay otherwise: each line's own bits already charge for its probabilities.
+cdef double LIKELIHOOD_PARSIMONY = 0.65
+# A floor allows for this many variances of the count that it rests on, and more for each bit of the rules.
+cdef double VARIANCES = 1.5
+cdef double VARIANCES_PER_BIT = 0.09
+# What a row that is rightly flagged is worth under a floor on precision.
+cdef double HIT_BITS = 1.5
 
 
 cdef class Objective:
+    """As it stands, it counts errors and asks for nothing."""
+
     def __cinit__(self, DescriptionLength code not None, *arguments):
-        self.code = code
+        self.code, self.allowed = code, -1
+
+    cdef ListEditor new_editor(self, search):
+        return ErrorEditor(search, self.code)
+
+    cdef void measure(self, ListEditor editor) noexcept nogil:
+        """Gives the editor's hypothesis what `cost` needs beside `correct`."""
+        editor.h.bits = self.code.model_bits(editor.h)
 
     cdef double cost(self, const Hypothesis* h) noexcept nogil:
-        """What the search minimises, for a scored hypothesis."""
+        """What the search minimises, for a measured hypothesis."""
         return 0
 
-    cdef Prices prices(self, int64_t errors) noexcept nogil:
-        """The prices at which a rule lowers the cost of a list with these errors."""
+    cdef bint is_short(self, const Hypothesis* h) noexcept nogil:
+        """Whether it misses the floor."""
+        return self.has_floor and self.cost(h) >= SHORTFALL
+
+    cdef double least_progress(self, double cost) noexcept nogil:
+        return max(256.0, PROGRESS * cost)
+
+    cdef Prices prices(self, int64_t errors, double luck) noexcept nogil:
+        """The prices at which a rule lowers the cost. `luck`, from 0 to 1, is the same throughout one child."""
         return self.tidying_prices()
 
     cdef Schedule schedule(self, int64_t errors, double luck) noexcept nogil:
-        """`luck`, from 0 to 1, makes some children more generous than others."""
-        cdef double rate = self.prices(errors).rate * (1 + luck * luck)
+        """Lucky children grow rules that do not pay alone, in case they come to pay together."""
+        cdef double rate = self.prices(errors, luck).rate * (1 + luck * luck)
         return Schedule(n_rounds=1, growth=rate, polish=rate)
 
     cdef Prices tidying_prices(self) noexcept nogil:
         """The prices at which only the rules and conditions that change nothing are dropped."""
-        return Prices(ANY_PRICE, 1, self.allowed)
+        return Prices(ANY_PRICE, reward=1, caution=1, allowed=max(self.allowed, 0))
+
+
+cdef double read_parsimony(DescriptionLength code, double parsimony) except -1:
+    """On under 32 rows rules come cheaper, down to a quarter: so few errors could never pay for any."""
+    if not parsimony > 0:
+        raise ValueError("the parsimony must be positive")
+    return parsimony * min(1.0, max(0.25, (code.n_rows - 6) / 26))
 
 
 cdef class ShortestDescription(Objective):
     """The bits that name the errors, plus `parsimony` times the bits that name the rules."""
-    cdef double parsimony
 
     def __init__(self, code, double parsimony):
-        if not parsimony > 0:
-            raise ValueError("the parsimony must be positive")
-        self.parsimony = parsimony
+        self.parsimony = read_parsimony(code, parsimony)
 
     cdef double cost(self, const Hypothesis* h) noexcept nogil:
         return round(256 * (self.code.error_bits(self.code.total - h.correct) + self.parsimony * h.bits))
 
-    cdef Prices prices(self, int64_t errors) noexcept nogil:
-        return Prices(self.code.error_rate(errors) / self.parsimony, 1, 0)
+    cdef Prices prices(self, int64_t errors, double luck) noexcept nogil:
+        return Prices(self.code.error_rate(errors) / self.parsimony, reward=1, caution=1, allowed=0)
 
 
 cdef class ConsistencyFloor(Objective):
@@ -56,11 +96,127 @@ cdef class ConsistencyFloor(Objective):
 
     cdef double cost(self, const Hypothesis* h) noexcept nogil:
         cdef int64_t excess = self.code.total - h.correct - self.allowed
-        return excess * 2.0**40 if excess > 0 else round(256 * h.bits)
+        return excess * SHORTFALL if excess > 0 else round(256 * h.bits)
+
+    cdef double least_progress(self, double cost) noexcept nogil:
+        return 1 if cost >= SHORTFALL else max(256.0, 5 * PROGRESS * cost)
 
     cdef Schedule schedule(self, int64_t errors, double luck) noexcept nogil:
         """Cheap rules come first, and the price of an error rises only as far as it must."""
         return Schedule(n_rounds=4, growth=self.code.error_rate(errors) * (1 + 3 * luck), polish=ANY_PRICE)
+
+
+cdef class Likelihood(Objective):
+    """The bits that name every row's class, by the probabilities of its line, plus a share of those of the rules."""
+
+    def __init__(self, code, double parsimony):
+        self.parsimony = read_parsimony(code, parsimony)
+
+    cdef ListEditor new_editor(self, search):
+        return LikelihoodEditor(search, self.code)
+
+    cdef double cost(self, const Hypothesis* h) noexcept nogil:
+        cdef double rule_bits = LIKELIHOOD_PARSIMONY * h.bits + ENTRY_PARSIMONY * min(h.bits, ENTRY_BITS)
+        return round(256 * (h.measure + self.parsimony * rule_bits))
+
+    cdef double least_progress(self, double cost) noexcept nogil:
+        return max(256.0, PROGRESS / 2 * cost)
+
+    cdef Prices prices(self, int64_t errors, double luck) noexcept nogil:
+        cdef double rate = 1 / (LIKELIHOOD_PARSIMONY * self.parsimony * STEPS_PER_BIT * self.code.unit)
+        return Prices(rate, reward=STEPS_PER_BIT, caution=STEPS_PER_BIT, allowed=NEVER_ENOUGH)
+
+    cdef Prices tidying_prices(self) noexcept nogil:
+        return self.prices(0, 0)
+
+
+cdef class Detection(Objective):
+    """A floor on the precision or the recall of rules that all flag one of two classes.
+
+    The floor is for new rows. So it is asked of a count of hits that is less than the true one, by as much as chance
+    and the choice among rules of that length could have added. Rows that earlier, fixed rules decide count too.
+    """
+    cdef Py_ssize_t label
+    cdef double floor
+    cdef double n_positives                     # all of these counts are in rows
+    cdef double fixed_hits, fixed_alarms, fixed_positives
+    cdef double lowest_odds, highest_odds       # of the precision at which a rule breaks even, as logarithms
+
+    def __init__(self, code, Table table not None, settings):
+        if not 0 <= settings.label < table.n_classes:
+            raise ValueError("the label is outside the classes")
+        self.label, self.floor, self.has_floor = settings.label, settings.floor, True
+        self.parsimony = read_parsimony(code, settings.parsimony)
+        self.n_positives = table.weigh(members(table, self.label), table.everything) / self.code.unit
+        self.fixed_hits, self.fixed_alarms, self.fixed_positives = settings.fixed
+
+    cdef void measure(self, ListEditor editor) noexcept nogil:
+        """A hypothesis's `measure` is its hits: the rows that it flags rightly."""
+        Objective.measure(self, editor)
+        editor.h.measure = editor.table.weigh((<ErrorEditor>editor).right,
+                                              members(editor.table, self.label)) / self.code.unit
+
+    cdef double n_flagged(self, const Hypothesis* h) noexcept nogil:
+        cdef double false_alarms = (self.code.total - h.correct) / self.code.unit - (self.n_positives - h.measure)
+        return h.measure + self.fixed_hits + false_alarms + self.fixed_alarms
+
+    cdef double safe_share(self, const Hypothesis* h, double n_rows) noexcept nogil:
+        """The share of `n_rows` that the hits can be trusted to make up."""
+        cdef double variance = n_rows * self.floor * (1 - self.floor)
+        cdef double doubt = sqrt((VARIANCES + VARIANCES_PER_BIT * h.bits) * variance)
+        return (h.measure + self.fixed_hits - doubt) / n_rows if n_rows > 1e-6 else -1
+
+    cdef double shortfall(self, double share) noexcept nogil:
+        return round(SHORTFALL * (1 + 64 * (self.floor - share)))
+
+    cdef Prices prices(self, int64_t errors, double luck) noexcept nogil:
+        """No one price of a false alarm is right under a floor, so each child tries its own."""
+        cdef double odds = exp2(self.lowest_odds + luck * (self.highest_odds - self.lowest_odds))
+        cdef int64_t caution = <int64_t>min(max(round(64 * odds), 1.0), 8192.0)
+        return Prices(2 * HIT_BITS / (64 * self.parsimony * self.code.unit), 64, caution, allowed=NEVER_ENOUGH)
+
+    cdef Schedule schedule(self, int64_t errors, double luck) noexcept nogil:
+        cdef double rate = self.prices(errors, luck).rate
+        return Schedule(n_rounds=1, growth=rate, polish=rate)
+
+    cdef Prices tidying_prices(self) noexcept nogil:
+        cdef Prices prices = self.prices(0, 0)
+        prices.rate = ANY_PRICE
+        return prices
+
+
+cdef class PrecisionFloor(Detection):
+    """The most hits, for the bits of the rules, at a precision."""
+
+    def __init__(self, code, table, settings):
+        Detection.__init__(self, code, table, settings)
+        cdef double odds = log2(self.floor / max(1 - self.floor, 0.02))
+        self.lowest_odds, self.highest_odds = odds - 2, odds + 1.5
+
+    cdef double cost(self, const Hypothesis* h) noexcept nogil:
+        cdef double precision = self.safe_share(h, self.n_flagged(h))
+        if precision < self.floor - 1e-9:
+            return self.shortfall(precision)
+        return round(256 * (HIT_BITS * (self.n_positives - h.measure) + self.parsimony * h.bits))
+
+
+cdef class RecallFloor(Detection):
+    """The fewest rows flagged, for the bits of the rules, at a recall."""
+
+    def __init__(self, code, table, settings):
+        Detection.__init__(self, code, table, settings)
+        self.lowest_odds = log2(max(self.n_positives, 1.0) / max(self.code.n_rows - self.n_positives, 1.0)) - 3
+        self.highest_odds = max(self.lowest_odds + 4, 2.0)
+
+    cdef double cost(self, const Hypothesis* h) noexcept nogil:
+        cdef double n_positives = self.n_positives + self.fixed_positives
+        cdef double recall = self.safe_share(h, n_positives)
+        # Rules that miss no positive row have done all that can be done.
+        if recall < self.floor - 1e-9 and h.measure + self.fixed_hits < n_positives - 1e-6:
+            return self.shortfall(recall)
+        # The bits that find the wanted hits among the flagged rows.
+        cdef double wanted = self.floor * n_positives
+        return round(256 * (wanted * log2(max(self.n_flagged(h) / wanted, 1.0)) + self.parsimony * h.bits))
 
 
 cdef class UserFitness(Objective):
@@ -73,5 +229,8 @@ cdef class UserFitness(Objective):
     cdef double cost(self, const Hypothesis* h) noexcept nogil:
         return h.cost
 
-    cdef Prices prices(self, int64_t errors) noexcept nogil:
-        return self.guide.prices(errors)
+    cdef double least_progress(self, double cost) noexcept nogil:
+        return max(1e-300, PROGRESS * fabs(cost))
+
+    cdef Prices prices(self, int64_t errors, double luck) noexcept nogil:
+        return self.guide.prices(errors, luck)

@@ -1,5 +1,7 @@
-"""Local search on one rule. Its merit is the bits that it saves in errors, less the bits that name it."""
-cimport cython
+"""Local search on one rule. Its merit is the bits that it saves, less the bits that name it.
+
+Here a rule saves errors. A subclass can value rows otherwise, through the first four methods.
+"""
 from libc.math cimport INFINITY
 from libc.string cimport memcmp
 
@@ -7,7 +9,10 @@ from gabil._native.data.bits cimport copy_bits, fill_bits, find_bit, range_mask
 from gabil._native.data.layout cimport count_conditions, next_condition, open_rule
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport copy_words
-from gabil._native.data.table cimport intersect, new_bitmap
+from gabil._native.data.table cimport count_rows, intersect, new_bitmap
+from gabil._native.guided.condition_scan cimport Growth
+from gabil._native.loop.evolution cimport Evolution
+from gabil._native.loop.language cimport allows_conditions
 from gabil._native.loop.random_numbers cimport uniform
 from gabil._native.match.scoring cimport cover_rule
 
@@ -16,14 +21,16 @@ cdef double PRICE = 0.8
 # A draft goes on growing while its gains could pay for at least this share of its bits.
 cdef double HOPE = 0.5
 cdef double EPSILON = 1e-6
+# The merit of a rule that the language does not allow.
+cdef double FORBIDDEN = -1e30
 
 
-@cython.final
 cdef class RuleOptimiser:
-    def __cinit__(self, Table table not None, DescriptionLength code not None, Deadline deadline not None,
-                  Py_ssize_t max_conditions):
-        self.table, self.code, self.deadline, self.max_conditions = table, code, deadline, max_conditions
+    def __cinit__(self, Evolution search not None, DescriptionLength code not None):
+        cdef Table table = search.table
+        self.table, self.code, self.deadline, self.language = table, code, search.deadline, search.language
         self.scan, self.arena = ConditionScan(table, code), Arena()
+        self.scan.language = search.language
         self.gained, self.lost = new_bitmap(table, self.arena), new_bitmap(table, self.arena)
         self.rule = <uint64_t*>self.arena.take(2 * table.layout.stride * 8)
         self.best = self.rule + table.layout.stride
@@ -31,18 +38,32 @@ cdef class RuleOptimiser:
     def __dealloc__(self):
         release(&self.program)
 
-    cdef double measure(self, const Stakes* stakes) except? -1e300 nogil:
-        """Matches the draft and returns its merit."""
-        cover_rule(self.table, &self.program, self.rule, self.table.everything, self.lost)
+    cdef double weigh_cover(self, const Stakes* stakes) noexcept nogil:
+        """The bits saved by deciding the rows that are now in `lost`. Sets `gain`, `loss`, `gained` and `lost`."""
         intersect(self.table, self.gained, self.lost, stakes.gains)
         intersect(self.table, self.lost, self.lost, stakes.losses)
-        self.gain, self.loss = self.table.weigh(self.gained, self.gained), self.table.weigh(self.lost, self.lost)
-        self.scan.work += 2 * self.table.n_words + 300 + self.table.layout.n_words
-        return worth(stakes, self.gain - stakes.caution * self.loss) - self.code.rule_bits(self.rule)
+        self.gain = stakes.prices.reward * self.table.weigh(self.gained, self.gained)
+        self.loss = stakes.prices.caution * self.table.weigh(self.lost, self.lost)
+        return worth(stakes, self.gain - self.loss)
 
     cdef void tally(self, const Stakes* stakes, const Feature* feature) noexcept nogil:
-        self.scan.tally(self.gained, feature, 1, &self.rng, self.scan.gains)
-        self.scan.tally(self.lost, feature, stakes.caution, &self.rng, self.scan.losses)
+        """Gives the scan the draft's gain and loss per value, of one feature or (NULL) of all."""
+        self.scan.tally(self.gained, feature, stakes.prices.reward, &self.rng, self.scan.gains)
+        self.scan.tally(self.lost, feature, stakes.prices.caution, &self.rng, self.scan.losses)
+
+    cdef void aim_at_seed(self, Py_ssize_t seed) noexcept nogil:
+        """Comes before a rule is grown around a row."""
+
+    cdef void aim_at_draft(self) noexcept nogil:
+        """Comes before a round of polishing, with the draft just measured."""
+
+    cdef double measure(self, const Stakes* stakes) except? -1e300 nogil:
+        """Matches the draft and returns its merit."""
+        cover_rule(self.table, &self.program, self.rule, stakes.reach, self.lost)
+        cdef bint is_allowed = allows_conditions(&self.language, self.table.layout, self.rule) and (
+            not self.language.min_rows or count_rows(self.table, self.lost) >= self.language.min_rows)
+        cdef double saved = self.weigh_cover(stakes)
+        return saved - self.code.rule_bits(self.rule) if is_allowed else FORBIDDEN
 
     cdef double keep_better(self, const Stakes* stakes, double merit) except? -1e300 nogil:
         """Keeps the draft if it beats `best`, whose merit is given, and otherwise goes back to that."""
@@ -53,30 +74,38 @@ cdef class RuleOptimiser:
         copy_words(self.rule, self.best, self.table.layout.stride)
         return merit
 
-    cdef double grow(self, const Stakes* stakes, Py_ssize_t seed) except? -1e300 nogil:
-        """Drafts a rule for the class of row `seed` by adding conditions that keep the row."""
+    cdef double grow(self, const Stakes* stakes, Py_ssize_t seed, Interactions interactions) except? -1e300 nogil:
+        """Drafts a rule for the class of row `seed` by adding conditions that keep the row.
+
+        With `interactions`, it starts from conditions on columns that interact.
+        """
         cdef Py_ssize_t w, stride = self.table.layout.stride
         cdef const Feature* feature
-        cdef double found, price = 2 * PRICE * uniform(&self.rng)
+        cdef Growth growth = Growth(
+            seed=self.table.codes + seed * self.table.layout.n_features, may_add=True,
+            price=2 * PRICE * uniform(&self.rng), unit=self.code.unit * stakes.prices.reward, base=0)
         open_rule(self.table.layout, self.rule, self.table.labels[seed])
+        if interactions is not None:
+            interactions.start_rule(self.rule, growth.seed, stakes.max_conditions, &self.rng)
+        self.aim_at_seed(seed)
         copy_words(self.best, self.rule, stride)
-        cdef double merit = self.measure(stakes)
-        cdef int64_t loss = self.loss + 1
+        cdef double merit = self.measure(stakes), found = merit
+        cdef int64_t last_loss = self.loss + 1
         # A specialisation can at best keep every gain and shed every loss.
-        while 0 < self.loss < loss and not self.deadline.expired() and (
+        while found > FORBIDDEN and 0 < self.loss < last_loss and not self.deadline.expired() and (
             worth(stakes, self.gain) - HOPE * self.code.rule_bits(self.rule) > max(merit, 0.0)
         ):
-            loss = self.loss
+            last_loss = self.loss
             self.tally(stakes, NULL)
-            feature = self.scan.specialise(
-                self.rule, self.table.codes + seed * self.table.layout.n_features,
-                count_conditions(self.table.layout, self.rule) < self.max_conditions, price, &self.rng)
+            growth.may_add = count_conditions(self.table.layout, self.rule) < stakes.max_conditions
+            feature = self.scan.specialise(self.rule, growth, &self.rng)
             if feature == NULL:
                 break
             for w in range(feature.first >> 6, (feature.stop + 63) >> 6):
                 self.rule[w] &= self.scan.proposal[w] | ~range_mask(w, feature.first, feature.stop)
             found = self.measure(stakes)
-            if found > merit or merit < 0 and self.gain > self.loss:
+            # While no draft pays, the latest one with a net gain is the best start for polishing.
+            if found > merit or (merit < 0 and found > FORBIDDEN and self.gain > self.loss):
                 merit = found
                 copy_words(self.best, self.rule, stride)
         copy_words(self.rule, self.best, stride)
@@ -95,7 +124,7 @@ cdef class RuleOptimiser:
                 copy_words(self.best, self.rule, self.table.layout.stride)
             price = self.code.choice_bits[n + 1] - self.code.choice_bits[n]
             self.tally(stakes, feature)
-            if self.scan.fit(feature, stakes.rate, price) > price:
+            if self.scan.fit(feature, self.rule[self.table.layout.n_words], stakes.prices.rate, price) > price:
                 copy_bits(self.rule, self.scan.proposal, feature.first, feature.stop)
                 if memcmp(self.rule, self.best, self.table.layout.n_words * 8):
                     merit = self.keep_better(stakes, merit)
@@ -110,13 +139,13 @@ cdef class RuleOptimiser:
         cdef const Feature* chosen = NULL
         cdef double saving, to_beat = self.code.choice_bits[n + 1] - self.code.choice_bits[n]
         self.measure(stakes)
-        if n >= self.max_conditions or stakes.rate * stakes.caution * self.loss <= to_beat + 1:
+        if n >= stakes.max_conditions or stakes.prices.rate * self.loss <= to_beat + 1:
             return merit
         self.tally(stakes, NULL)
         for f in range(self.table.layout.n_features):
             feature = self.table.layout.features + f
             if find_bit(self.rule, feature.first, feature.stop, False) == feature.stop:
-                saving = self.scan.fit(feature, stakes.rate, to_beat)
+                saving = self.scan.fit(feature, self.rule[self.table.layout.n_words], stakes.prices.rate, to_beat)
                 if saving > to_beat:
                     to_beat, chosen = saving, feature
         if chosen == NULL:
@@ -128,6 +157,7 @@ cdef class RuleOptimiser:
         """Climbs from the draft until no single condition can be bettered."""
         cdef double before = -INFINITY, merit = self.measure(stakes)
         copy_words(self.best, self.rule, self.table.layout.stride)
+        self.aim_at_draft()
         while merit > before + EPSILON and not self.deadline.expired():
             before = self.refit(stakes, merit)
             merit = self.extend(stakes, before)

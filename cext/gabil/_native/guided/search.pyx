@@ -5,62 +5,74 @@ Niche 0 is the answer, and the others keep up variety. In a ladder, every niche 
 cimport cython
 from cpython.ref cimport PyObject
 from libc.math cimport ceil, round
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from gabil._native.classic.repair cimport repair_best
 from gabil._native.data.groups cimport Groups
-from gabil._native.data.population cimport Hypothesis, Population, assign, resize
-from gabil._native.guided.description_length cimport DescriptionLength
+from gabil._native.data.population cimport Hypothesis, Population, assign, resize, total_conditions
+from gabil._native.guided.interactions cimport Interactions
 from gabil._native.guided.list_editor cimport ListEditor
 from gabil._native.guided.mutations cimport graft, vary
 from gabil._native.guided.objective cimport Objective
-from gabil._native.loop.deadline cimport CONVERGED, EVOLVED, MAX_RULES, REPAIRED, RUNNING, UNATTAINABLE, Reason
+from gabil._native.guided.ordering cimport put_largest_first
+from gabil._native.loop.deadline cimport (
+    CONVERGED, EVOLVED, MAX_RULES, MAX_TOTAL_CONDITIONS, REPAIRED, RUNNING, STALLED, UNATTAINABLE, Reason,
+)
 from gabil._native.loop.evolution cimport Evolution
-from gabil._native.loop.language cimport ANY_LABEL
+from gabil._native.loop.language cimport ANY_LABEL, restricts_conditions
 from gabil._native.loop.random_numbers cimport below, draw
-from gabil._native.match.scoring cimport score_unscored
+
+# At an effort of 1, a search ends after this many generations without progress, and more for each rule.
+cdef double PATIENCE = 6
+cdef double PATIENCE_PER_RULE = 0.2
+# Past this many rules, the answer needs most of the children.
+cdef Py_ssize_t LONG_LIST = 16
 
 
 cdef enum:
     N_CHILDREN = 16
-    PATIENCE = 6  # generations without progress that end a search
 
 
 @cython.final
 cdef class Guided(Evolution):
-    cdef DescriptionLength code
     # The lists own the objects. The arrays reach them without the GIL.
     cdef list editors, objectives
     cdef PyObject** editor_of      # per thread
     cdef PyObject** objective_of   # per niche
     cdef Objective objective       # that of the answer
+    cdef ListEditor editor         # that of the thread which runs the search
+    cdef Interactions interactions  # None if none were found
     cdef Population spare
-    cdef bint is_ladder
-    cdef bint is_surging           # the last generation cut the answer's cost by over 2%
-    cdef Py_ssize_t last_progress, patience
-    cdef int64_t spent, budget
+    cdef bint is_ladder, repairs
+    cdef bint is_warming_up        # only the last niche breeds, until it stops making progress
+    cdef double effort
+    cdef Py_ssize_t last_progress
+    cdef double* marks             # per niche, its cost when it last made progress
     cdef uint64_t seeds[N_CHILDREN]
     cdef Py_ssize_t niches[N_CHILDREN]
 
     def __init__(self, task, run, objectives, settings):
-        """Members that are not seeded start without rules."""
+        """Members that are not seeded start without rules. The objectives must all take the same kind of editor."""
         Evolution.__init__(self, task, run)
         self.objectives = [<Objective?>objective for objective in objectives if objective is not None]
         if len(self.objectives) != self.population.size:
             raise ValueError("expected one objective per member")
         self.objective = self.objectives[0]
-        self.code = self.objective.code
-        if self.code.layout is not self.table.layout:
+        if self.objective.code.layout is not self.table.layout:
             raise ValueError("the objectives were made for another table")
-        self.editors = [ListEditor(self, self.code) for _ in range(self.n_threads)]
+        self.editors = [self.objective.new_editor(self) for _ in range(self.n_threads)]
+        self.editor = self.editors[0]
         self.editor_of, self.objective_of = self.addresses(self.editors), self.addresses(self.objectives)
-        self.is_ladder = settings.is_ladder
+        self.is_ladder, self.effort, self.repairs = settings.is_ladder, settings.effort, settings.repair
         self.offspring = Population(self.table.layout, self.table.n_classes, N_CHILDREN)
         self.spare = Population(self.table.layout, self.table.n_classes, 2)
-        self.patience = <Py_ssize_t>ceil(PATIENCE * settings.effort)
-        # Work is counted in steps, not in time, so that a seed fixes the result.
-        cells = self.table.n_rows * self.table.layout.n_features
-        self.budget = <int64_t>(settings.effort * (1.6e7 + 1.6e5 * cells**0.5))
+        # A short search, as in a step of a stream, has no time to make use of interactions.
+        if self.effort >= 0.5 or not self.n_seeded:
+            interactions = Interactions(self.table)
+            self.interactions = interactions if any(interactions.findings()) else None
+        # Rules that are forced to a consistency are hard to undo, so those that pay for themselves are found first.
+        self.is_warming_up = self.objective.allowed >= 0 and not self.is_ladder and not self.n_seeded
+        self.marks = <double*>self.arena.take(self.population.size * sizeof(double))
 
     cdef PyObject** addresses(self, list objects) except NULL:
         cdef PyObject** addresses = <PyObject**>self.arena.take(len(objects) * sizeof(void*))
@@ -83,8 +95,13 @@ cdef class Guided(Evolution):
         return self.population.size if self.is_ladder else 1
 
     cdef int rescore(self, Hypothesis* h) except -1 nogil:
-        h.bits = self.code.model_bits(h)
-        return score_unscored(self.table, self.programs, h, 1)
+        """Measures a list that no editor made, after taking out whatever the language does not allow."""
+        self.editor.load(h, 0)
+        self.editor.keep_to_language()
+        if self.language.min_rows or self.language.monotonic != NULL:
+            self.editor.prune(self.objective.tidying_prices(), False)
+        self.objective.measure(self.editor)
+        return 0
 
     cdef int start(self) except -1 nogil:
         cdef Py_ssize_t i
@@ -100,6 +117,8 @@ cdef class Guided(Evolution):
             self.judge(self.population)
         for i in range(self.population.size):
             self.admit(0, members + i)
+        for i in range(self.population.size):
+            self.marks[i] = self.cost_in(i, members + i)
         return 0
 
     cdef Py_ssize_t starting_default(self, Py_ssize_t niche) noexcept nogil:
@@ -122,15 +141,13 @@ cdef class Guided(Evolution):
             return 0
         editor.load(child, self.seeds[task])
         vary(editor, self.population.members + below(&editor.optimiser.rng, self.population.size),
-             <Objective>self.objective_of[niche])
-        child.bits = self.code.model_bits(child)
+             <Objective>self.objective_of[niche], self.interactions)
+        self.objective.measure(editor)
         return 0
 
     cdef int admit(self, Py_ssize_t niche, const Hypothesis* h) except -1 nogil:
         if self.beats(niche, h, self.population.members + niche):
             assign(self.population.members + niche, h)
-            if niche < self.n_answers():
-                self.last_progress = self.generation
         return 0
 
     cdef int merge_siblings(self, Py_ssize_t niche) except -1 nogil:
@@ -164,16 +181,17 @@ cdef class Guided(Evolution):
 
     cdef int breed(self) except -1 nogil:
         cdef Py_ssize_t i, niche, n_niches = self.population.size, n = self.offspring.size
-        # Variety pays on small tables, and on large ones the answer needs the children.
-        cdef Py_ssize_t n_others = 4 if self.table.n_rows > 8192 else 12
+        # Variety pays on small problems, and on large ones the answer needs the children.
+        cdef Py_ssize_t n_others = 4 if self.table.n_rows > 8192 or self.population.members.n_rules > LONG_LIST else 12
         for i in range(n):
             self.seeds[i] = draw(&self.rng)
             self.niches[i] = 0
-            if self.is_ladder:
+            if self.is_warming_up:
+                self.niches[i] = n_niches - 1
+            elif self.is_ladder:
                 self.niches[i] = n_niches - 1 - (self.generation * n + i) % n_niches
             elif i < n_others and n_niches > 1:
                 self.niches[i] = 1 + (self.generation * n_others + i) % (n_niches - 1)
-        cdef double before = self.cost_in(0, self.population.members)
         self.share(n)
         if self.fitness is not None:
             self.judge(self.offspring)
@@ -184,50 +202,87 @@ cdef class Guided(Evolution):
                 self.admit(niche, self.population.members + i)
             for i in range(n):
                 self.admit(niche, self.offspring.members + i)
-        self.is_surging = self.fitness is None and self.cost_in(0, self.population.members) < 0.98 * before
-        self.spent = 0
-        for i in range(self.n_threads):
-            self.spent += (<ListEditor>self.editor_of[i]).optimiser.scan.work
+        return self.note_progress()
+
+    cdef bint has_progressed(self, Py_ssize_t niche) noexcept nogil:
+        cdef double cost = self.cost_in(niche, self.population.members + niche)
+        if self.marks[niche] - cost < (<Objective>self.objective_of[niche]).least_progress(cost):
+            return False
+        self.marks[niche] = cost
+        return True
+
+    cdef int note_progress(self) except -1 nogil:
+        cdef Py_ssize_t niche, last = self.population.size - 1
+        for niche in range(self.n_answers()):
+            if self.has_progressed(niche):
+                self.last_progress = self.generation
+        if self.is_warming_up and self.has_progressed(last):
+            self.last_progress = self.generation
+        elif self.is_warming_up and self.generation - self.last_progress >= 2:
+            self.is_warming_up, self.last_progress = False, self.generation
+            for niche in range(last):
+                self.admit(niche, self.population.members + last)
         return 0
 
-    cdef bint short_of_floor(self) noexcept nogil:
-        return self.objective.has_floor and self.table.total - self.population.members.correct > self.objective.allowed
-
     cdef Reason verdict(self) noexcept nogil:
-        cdef Py_ssize_t idle = self.generation - self.last_progress
-        if self.short_of_floor():
-            return CONVERGED if idle >= PATIENCE else RUNNING
-        if idle >= self.patience * (1 if self.population.members.n_rules else 3):
-            return CONVERGED
-        return CONVERGED if self.spent >= self.budget and not self.is_surging else RUNNING
+        cdef const Hypothesis* best = self.population.members
+        cdef double patience = self.effort * (PATIENCE + PATIENCE_PER_RULE * min(best.n_rules, 200))
+        if self.objective.is_short(best):
+            patience = max(patience, PATIENCE)
+        elif not best.n_rules:
+            # The first rule is the hardest to find, and children without rules are cheap.
+            patience *= 3
+        return CONVERGED if self.generation - self.last_progress >= ceil(patience) else RUNNING
 
-    cdef int tidy(self, ListEditor editor, Py_ssize_t niche) except -1 nogil:
-        """Removes every dead rule and needless condition, and nothing that the consistency depends on."""
+    cdef int tidy(self, Py_ssize_t niche) except -1 nogil:
+        """Removes every dead rule and needless condition, and orders the rest, as far as that costs nothing."""
         cdef Hypothesis* h = self.spare.members
-        assign(h, self.population.members + niche)
-        editor.load(h, 0)
-        while editor.prune((<Objective>self.objective_of[niche]).tidying_prices(), True):
-            pass
-        h.bits = self.code.model_bits(h)
-        if self.fitness is not None:
-            self.judge(self.spare)
-            if h.cost > self.population.members[niche].cost:
-                return 0
-        return assign(self.population.members + niche, h)
+        cdef Hypothesis* member = self.population.members + niche
+        cdef bint reorders
+        for reorders in range(2):
+            assign(h, member)
+            self.editor.load(h, 0)
+            if reorders:
+                put_largest_first(self.editor)
+                self.editor.load(h, 0)
+            while self.editor.prune((<Objective>self.objective_of[niche]).tidying_prices(), True):
+                pass
+            self.objective.measure(self.editor)
+            if self.fitness is not None:
+                self.judge(self.spare)
+            # Sums of bits in another order can differ in their last place.
+            if self.cost_in(niche, h) <= self.cost_in(niche, member) + (self.fitness is None):
+                assign(member, h)
+        return 0
+
+    cdef int reach_floor(self) except -1 nogil:
+        """Ends a search for a floor that has stopped making progress, and sets its reason."""
+        if not self.objective.is_short(self.population.members):
+            self.reason = EVOLVED
+        elif self.objective.allowed < 0:
+            self.reason = UNATTAINABLE
+        elif not self.repairs or self.language.min_rows > 1 or restricts_conditions(&self.language):
+            # The repair makes rules for single rows, which a restricted language does not allow.
+            self.reason = STALLED
+        else:
+            with gil:
+                repair_best(self, Groups(self.table), self.table.total - self.objective.allowed, self.table.total)
+            self.rescore(self.population.members)
+        if self.objective.lowered and self.reason in (EVOLVED, REPAIRED):
+            self.reason = UNATTAINABLE
+        return 0
 
     cdef int finish(self) except -1 nogil:
         cdef Py_ssize_t niche
+        cdef const Hypothesis* best = self.population.members
         if self.reason == CONVERGED and self.objective.has_floor:
-            self.reason = EVOLVED
-            if self.short_of_floor():
-                with gil:
-                    repair_best(self, Groups(self.table), self.table.total - self.objective.allowed, self.table.total)
-            if self.objective.lowered and self.reason in (EVOLVED, REPAIRED):
-                self.reason = UNATTAINABLE
+            self.reach_floor()
         for niche in range(self.n_answers()):
-            self.tidy(<ListEditor>self.editor_of[0], niche)
-        if self.reason == CONVERGED and self.population.members.n_rules >= self.language.max_rules:
+            self.tidy(niche)
+        if self.reason == CONVERGED and best.n_rules >= self.language.max_rules:
             self.reason = MAX_RULES
+        if self.reason == CONVERGED and total_conditions(self.table.layout, best) >= self.language.max_total_conditions:
+            self.reason = MAX_TOTAL_CONDITIONS
         return 0
 
     def rank(self):

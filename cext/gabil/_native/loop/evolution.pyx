@@ -32,13 +32,16 @@ cdef Py_ssize_t read_label(label, Py_ssize_t n_classes) except -2:
     return label
 
 
+cdef int8_t* read_per_feature(numbers, Table table, Arena arena) except? NULL:
+    if numbers is None:
+        return NULL
+    cdef int8_t* copied = <int8_t*>arena.take(table.layout.n_features)
+    for f in range(table.layout.n_features):
+        copied[f] = numbers[f]
+    return copied
+
+
 cdef Language read_language(language, Table table, Arena arena) except *:
-    cdef int8_t* monotonic = NULL
-    cdef Py_ssize_t f
-    if language.monotonic is not None:
-        monotonic = <int8_t*>arena.take(table.layout.n_features)
-        for f in range(table.layout.n_features):
-            monotonic[f] = language.monotonic[f]
     return Language(
         max_rules=language.max_rules,
         max_conditions=language.max_conditions,
@@ -49,7 +52,8 @@ cdef Language read_language(language, Table table, Arena arena) except *:
         min_rows=language.min_rows,
         max_values=language.max_values,
         equality_only=language.equality_only,
-        monotonic=monotonic,
+        monotonic=read_per_feature(language.monotonic, table, arena),
+        pooled=read_per_feature(language.pooled, table, arena),
         pos_label=read_label(language.pos_label, table.n_classes),
     )
 

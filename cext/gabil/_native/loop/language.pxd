@@ -18,12 +18,14 @@ cdef struct Language:
     bint equality_only
     const int8_t* monotonic               # per feature, 1, -1 or 0 for the probability of `pos_label`; or NULL
     Py_ssize_t pos_label
+    const int8_t* pooled                  # per feature, whether its last gene stands for all other values; or NULL
 
 
 cdef inline Language plain_language(Py_ssize_t max_rules, Py_ssize_t max_conditions, Py_ssize_t n_classes,
                                     Py_ssize_t default_label, Py_ssize_t rule_label) noexcept nogil:
     return Language(max_rules, max_conditions, n_classes, default_label, rule_label, max_total_conditions=1LL << 60,
-                    min_rows=0, max_values=65536, equality_only=False, monotonic=NULL, pos_label=0)
+                    min_rows=0, max_values=65536, equality_only=False, monotonic=NULL, pos_label=0,
+                    pooled=NULL)
 
 
 cdef inline bint restricts_conditions(const Language* language) noexcept nogil:
@@ -54,7 +56,13 @@ cdef inline bint allows_condition(const Language* language, Layout layout, const
     # The only nominal features with a direction are booleans, whose first two genes are False and True.
     if size > 1 and side * (has_bit(rule, feature.first + 1) - has_bit(rule, feature.first)) < 0:
         return False
-    return allows_set(language, size, count_bits(rule, feature.first, feature.stop))
+    cdef Py_ssize_t n_allowed = count_bits(rule, feature.first, feature.stop)
+    if language.pooled == NULL or not language.pooled[feature - layout.features]:
+        return allows_set(language, size, n_allowed)
+    # "All other values" have no name, so a condition that allows them must name what it forbids.
+    if has_bit(rule, feature.stop - 1):
+        return not language.equality_only and size - n_allowed <= language.max_values
+    return n_allowed <= (1 if language.equality_only else language.max_values)
 
 
 cdef inline bint allows_conditions(const Language* language, Layout layout, const uint64_t* rule) noexcept nogil:

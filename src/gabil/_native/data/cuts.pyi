@@ -1,5 +1,6 @@
 import numpy as np
 
+def count_decimals(numbers: np.ndarray) -> np.ndarray: ...
 def cut_between(low: float, high: float) -> float: ...
 def choose_cuts(
     numbers: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_by_class: int, n_bins: int

@@ -1,0 +1,1 @@
+PRIOR_ROWS: float
