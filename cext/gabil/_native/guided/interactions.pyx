@@ -4,7 +4,7 @@ Each column is split in halves. A pair of splits interacts if the effect of one 
 between the halves of the other. A hub is a split that interacts with many, though perhaps weakly with each.
 """
 cimport cython
-from libc.math cimport log, sqrt
+from libc.math cimport fabs, log, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
@@ -71,18 +71,20 @@ cdef class Interactions:
         """Each value of a feature with three or four, and otherwise the most even split."""
         cdef Py_ssize_t f, value, size, best, n_rows = self.table.n_rows
         cdef const Feature* feature
+        cdef double imbalance, least
         cdef int64_t* counts = <int64_t*>self.arena.take(self.table.layout.n_bitmaps * 8)
         self.splits = <Split*>self.arena.take(4 * self.table.layout.n_features * sizeof(Split))
         self.table.kernel.tally(self.table.bitmaps, self.table.layout.n_bitmaps, self.table.pitch,
                                 self.table.everything, self.table.n_words, 1, 1, counts)
         for f in range(self.table.layout.n_features):
-            feature, best = self.table.layout.features + f, 0
+            feature, best, least = self.table.layout.features + f, 0, n_rows
             size = feature.n_bins if feature.n_bins else feature.stop - feature.first
             if feature.bitmap < 0 or size < 2:
                 continue
             for value in range(size):
-                if abs(2 * counts[feature.bitmap + value] - n_rows) < abs(2 * counts[feature.bitmap + best] - n_rows):
-                    best = value
+                imbalance = fabs(counts[feature.bitmap + value] - n_rows / 2.0)
+                if imbalance < least:
+                    best, least = value, imbalance
             for value in range(size):
                 if value == best or (not feature.n_bins and 2 < size <= 4):
                     self.splits[self.n_splits] = Split(f, value)
