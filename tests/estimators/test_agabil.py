@@ -33,6 +33,7 @@ def test_the_two_passes_of_the_paper(seed):
     assert abs(model.consistency_ - best.consistency) <= 0.5 / 256 + 1e-12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", ["classic", "guided"])
 def test_held_out_labels_never_reach_the_first_pass(monkeypatch, search):
     # Whether a stream needs a search at all depends on every label, so here each call makes one.
@@ -80,6 +81,7 @@ def test_any_model_on_the_curve_can_be_taken():
     assert model.consistency_ == pytest.approx(model.score(X, y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 @pytest.mark.parametrize("objective", ["accuracy", "log_loss"])
 @pytest.mark.parametrize("seed", range(2))
@@ -104,6 +106,7 @@ def test_monks_2():
     assert cross_val_score(AGABIL(random_state=0), *datasets.monks(2), cv=folds).mean() >= 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("window", [None, 10, 90])
 def test_the_folds_hold_the_rows_of_the_window_and_each_row_keeps_its_part(window):
     X, y = mixed_table(0, 300, noise=0.2)

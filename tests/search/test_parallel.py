@@ -33,6 +33,7 @@ def test_forked_children_give_what_the_parent_gives():
         assert pool.map_async(learn, range(4)).get(120) == alone
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("n_init", [1, 2])
 def test_ctrl_c_leaves_the_best_model_so_far(learner, n_init):
@@ -62,6 +63,7 @@ def cluster():
         yield client
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_results(cluster, tmp_path):
     def note_process(_):
         (tmp_path / str(os.getpid())).touch()
@@ -77,6 +79,7 @@ def test_a_cluster_gives_the_local_results(cluster, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} - {str(os.getpid())}
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_nothing(cluster, tmp_path):
     parent, mark = os.getpid(), tmp_path / "killed"
 

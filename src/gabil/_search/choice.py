@@ -86,7 +86,7 @@ def _prices(train: Part, class_weights: np.ndarray | None, by_likelihood: bool) 
 def _constant(train: Part) -> Population:
     table = train.table
     population = Population(table.layout, table.n_classes, 1)
-    majority = np.bincount(table.get_labels(), table.get_weights()).argmax()
+    majority = int(np.bincount(table.get_labels(), table.get_weights()).argmax())
     population.set(0, np.ones((0, table.layout.n_genes), bool), [], majority)
     return population
 
