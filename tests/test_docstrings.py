@@ -16,8 +16,10 @@ FAULTS = {
     "RT01",  # no Returns section
     "YD01",  # no Yields section
 }
+# A constant cannot have a docstring.
+NAMES = [name for name, thing in public_objects().items() if not isinstance(thing, str | int | float)]
 
 
-@pytest.mark.parametrize("name", public_objects())
+@pytest.mark.parametrize("name", NAMES)
 def test_the_docstring_is_complete(name):
     assert [message for code, message in validate(name)["errors"] if code in FAULTS] == []
