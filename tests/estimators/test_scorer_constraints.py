@@ -79,9 +79,10 @@ def test_constraints_hold_in_fits_and_streams(seed):
     weights = rng.uniform(0.1, 4, len(y)) if seed % 3 == 0 else np.ones(len(y))
     model = RuleScorer(**constraints, effort=0.3, random_state=seed)
     if seed % 2:
+        model.window = 700 if seed % 5 == 0 else None
         for start in range(0, 1_200, 300):
             rows = slice(start, start + 300)
-            check(model.partial_fit(X[rows], y[rows], sample_weight=weights[rows]), X[: rows.stop])
+            check(model.partial_fit(X[rows], y[rows], sample_weight=weights[rows]), X[: rows.stop].tail(model.window or 1_200))
     else:
         check(model.fit(X, y, weights), X)
     # An empty scorecard would pass every check.
