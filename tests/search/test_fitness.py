@@ -121,6 +121,19 @@ def test_the_climb_keeps_to_the_language(seed):
         assert (np.diff([model.predict(X.assign(**{name: value})) for value in values], axis=0) >= 0).all()
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_climb_never_names_all_other_values_under_equality_only():
+    names = [*["ann", "bob", "cy"] * 100, *(f"name {number}" for number in range(900))]
+    X, y = pd.DataFrame({"name": names}), np.arange(1_200) >= 300
+    model = GABIL(fitness=f1, equality_only=True, max_total_conditions=1, random_state=0).fit(X, y)
+    assert model.rules_.apply(pd.DataFrame({"name": ["name 1"]})).tolist() == [len(model.rules_)]
+
+
+def test_fixed_rules_that_fill_the_limits_stay_alone():
+    fixed = RuleSet([({"shop": {"in": ["a"]}}, 1)], 0)
+    assert len(GABIL(fitness=f1, fixed_rules=fixed, max_rules=1, random_state=0).fit(*table(0)).rules_) == 1
+
+
 def test_the_fitness_counts_the_rows_of_fixed_rules():
     X, y = table(0, 300)
     seen = []

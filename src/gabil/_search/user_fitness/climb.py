@@ -96,6 +96,8 @@ class Climb:
         """Offers every constant model, and the fittest of one condition."""
         for default in self._labels(self.language.default_label):
             self.offer(self.constant._replace(default=default))
+        if not most_conditions(self.language):
+            return
         by_class, n_rows = self._tally(slice(None), self.labels, self.table.n_classes)
         found = fittest_condition(self.scope._replace(rows_per_weight=None), by_class, n_rows, self.is_over)
         if found is not None:

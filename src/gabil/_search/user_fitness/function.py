@@ -7,28 +7,11 @@ import numpy as np
 
 from gabil._native.data.population import Population
 from gabil._native.match.scoring import confusion
+from gabil._search import fixed_rules
 from gabil._search.training import Training
 
 # The costs of the native searches overflow past this.
 LARGEST_VALUE = 1e150
-
-
-def _fixed_counts(training: Training) -> np.ndarray:
-    """The confusion counts of the rows that the fixed rules decide, on the scale of the packed rows' counts."""
-    assert training.fixed is not None
-    classes, examples = training.classes, training.examples
-    by_label = training.class_weights(training.class_weight)
-    prices = (
-        np.array([by_label.get(label) or 1.0 for label in classes])
-        if isinstance(by_label, dict)
-        else np.ones(len(classes))
-    )
-    rows = np.bincount(examples.table.get_labels(), examples.parts[0].repeats(), len(examples.classes))
-    scale = examples.table.total / examples.unit / (rows * prices[list(map(classes.index, examples.classes))]).sum()
-    counts = np.zeros((len(classes), len(classes)))
-    for label, decided in zip(training.fixed._labels[:-1], training.fixed_counts(), strict=True):
-        counts[:, classes.index(label)] += scale * prices * decided
-    return counts
 
 
 class Fitness:
@@ -37,7 +20,7 @@ class Fitness:
     def __init__(self, function: Callable, training: Training) -> None:
         """The function is also shown the classes that have no rows, and the rows that fixed rules decide."""
         examples, classes = training.examples, training.classes
-        self.fixed = None if training.fixed is None else _fixed_counts(training)
+        self.fixed = None if training.fixed is None else fixed_rules._confusion(training)
         self.function, self.table, self.unit = function, examples.table, examples.unit
         self.places, self.n_classes = np.array([classes.index(label) for label in examples.classes]), len(classes)
 

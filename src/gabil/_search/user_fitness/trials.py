@@ -74,6 +74,14 @@ class Trials(NamedTuple):
         is_short = (
             n_allowed == 1 if language.equality_only else np.fmin(n_allowed, sizes - n_allowed) <= language.max_values
         )
+        if language.pooled is not None:
+            # "All other values" have no name, so a condition that allows them must name what it forbids.
+            is_last = order - genes.firsts[genes.owners] == genes.sizes[genes.owners] - 1
+            allows_others = self.sums(genes, is_last.astype(np.int64)) > 0
+            is_named = np.where(allows_others, sizes - n_allowed, n_allowed) <= language.max_values
+            if language.equality_only:
+                is_named = ~allows_others & (n_allowed == 1)
+            is_short = np.where(np.array(language.pooled)[self.feature], is_named, is_short)
         if language.monotonic is None:
             return (bins > 0) | is_short
         side = np.array(language.monotonic)[self.feature] * (1 if label == language.pos_label else -1)
