@@ -1,6 +1,9 @@
+import pickle
+
 import numpy as np
 import pytest
 from samples import mixed_table
+from sklearn.metrics import log_loss, precision_score, recall_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from gabil import AGABIL, datasets
@@ -99,6 +102,29 @@ def test_a_small_table_holds_out_every_quarter_and_a_stream_only_one():
     test = held_out(default, 210)
     for candidate in default.candidates_:
         assert candidate.held_out_accuracy == np.mean(candidate.rules.predict(X)[test] == y[test])
+
+
+def test_under_log_loss_the_candidates_are_risk_lists_and_are_judged_as_such():
+    random = np.random.default_rng(0)
+    X = random.random((900, 3))
+    y = random.random(900) < np.where(X[:, 0] > 0.6, 0.6, 0.05) + np.where(X[:, 1] > 0.5, 0.2, 0)
+    model = AGABIL(objective="log_loss", random_state=0).partial_fit(X[:500], y[:500])
+    model.set_params(effort=0.9).partial_fit(X[500:], y[500:])
+    test = held_out(model, 900)
+    for candidate in pickle.loads(pickle.dumps(model.candidates_)):
+        *_, consistency, accuracy, _, rules = candidate
+        right = rules.predict(X) == y
+        assert (consistency, accuracy) == pytest.approx((right[~test].mean(), right[test].mean()))
+        assert candidate.held_out_log_loss == pytest.approx(log_loss(y[test], rules.predict_proba(X[test])))
+    assert log_loss(y, model.predict_proba(X)) < 0.85 * log_loss(y, np.full(900, y.mean()))
+
+
+@pytest.mark.parametrize(("floor", "measure"), [("min_precision", precision_score), ("min_recall", recall_score)])
+def test_a_floor_on_precision_or_recall_needs_no_first_pass(floor, measure):
+    X, y = mixed_table(0, 600, noise=0.1)
+    model = AGABIL(random_state=0, **{floor: 0.8}).fit(X, y)
+    assert measure(y, model.predict(X)) >= 0.8
+    assert [candidate.rules for candidate in model.candidates_] == [model.rules_]
 
 
 def test_monks_2():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from gabil._estimators.finishing import finish
 from gabil._estimators.learner import ListLearner
 from gabil._input.columns import Frame
 from gabil._limits import MAX_FOLDS
@@ -16,9 +17,7 @@ from gabil._search.runner import Runner
 from gabil._search.task import Outcome
 
 
-class Candidate(NamedTuple):
-    """A hypothesis of the first pass. With `cv` the figures are over all folds, and `rules` is the first's."""
-
+class _CandidateFields(NamedTuple):
     concept: str
     n_rules: float
     n_conditions: float
@@ -28,11 +27,17 @@ class Candidate(NamedTuple):
     rules: RuleSet
 
 
+class Candidate(_CandidateFields):
+    """A hypothesis of the first pass. With several folds the figures are over all, and `rules` is the first's."""
+
+    held_out_log_loss: float = np.nan  # it is no field, so that a candidate unpacks to seven values
+
+
 Candidate.__module__ = "gabil._agabil"  # the name in pickles, which `_old_pickles` keeps importable
 
 
 class AGABIL(ListLearner[AdaptiveTraining]):
-    """Learns a rule set whose training consistency is chosen by accuracy on held-out rows.
+    """Learns a rule set whose size and training consistency are chosen on held-out rows.
 
     A first pass on three quarters of the rows keeps hypotheses of several consistencies, the last quarter
     picks one, and a second pass searches all rows at that level.
@@ -42,11 +47,22 @@ class AGABIL(ListLearner[AdaptiveTraining]):
     Parameters
     ----------
     cv : int, optional
-        The number of folds to use in place of the single split.
+        The number of folds. By default a guided fit of up to 5,000 rows holds out each quarter in turn, and any
+        other call holds out one quarter.
     concept : "auto", "positive" or "negation"
         With "auto" and two classes, held-out accuracy also chooses between the concept and its negation.
-
-    The other parameters are those of `GABIL`.
+    objective : "accuracy" or "log_loss"
+        As in `GABIL`. The held-out rows choose by the same measure.
+    min_precision, min_recall : float, optional
+        As in `GABIL`. There is then no first pass, and the answer is the only candidate.
+    search, pos_label, domains, max_rules, max_conditions, max_generations, max_time, initial_rules, n_init
+        As in `GABIL`.
+    class_weight, callback, population_size, crossover_rate, mutation_rate, add_alternative, drop_condition
+        As in `GABIL`.
+    random_state, n_jobs, verbose, effort, max_total_conditions, min_rows, max_values, equality_only, monotonic_cst
+        As in `GABIL`.
+    fixed_rules, window, repair, patience
+        As in `GABIL`.
 
     Attributes
     ----------
@@ -55,10 +71,10 @@ class AGABIL(ListLearner[AdaptiveTraining]):
     target_consistencies_ : array
         That level after each call to `fit` or `partial_fit`.
     candidates_ : list
-        What the last call compared. Each has `concept`, `n_rules`, `n_conditions`, `consistency`,
-        `held_out_accuracy`, `chosen` and `rules`.
-
-    `rules_`, `consistency_`, `stop_reason_` and `history_` are as in `GABIL`, and describe the second pass.
+        What the last first pass compared. Each has `concept`, `n_rules`, `n_conditions`, `consistency`,
+        `held_out_accuracy`, `chosen` and `rules`, and in a guided search also `held_out_log_loss`.
+    rules_, consistency_, stop_reason_, history_
+        As in `GABIL`. They describe the second pass.
     """
 
     __module__ = "gabil"
@@ -148,11 +164,14 @@ class AGABIL(ListLearner[AdaptiveTraining]):
     def candidates_(self) -> list[Candidate]:
         """The hypotheses that the last call compared."""
         self._check_fitted()
-        state = self._state
-        return [
-            Candidate(entry.concept, *entry[2:], index == state.chosen, state.candidate_rules(entry))
-            for index, entry in enumerate(state.entries)
-        ]
+        state, options, candidates = self._state, self._read_options(), []
+        for index, entry in enumerate(state.entries):
+            rules = state.after_fixed_rules(state.candidate_rules(entry))
+            rules = finish(rules, state.examples.schema, options, self.stop_reason_)
+            candidate = Candidate(entry.concept, *entry[2:], index == state.chosen, rules)
+            candidate.held_out_log_loss = state.log_loss(index)
+            candidates.append(candidate)
+        return candidates
 
     def select(self, index: int) -> Self:
         """Repeat the second pass for another candidate than the chosen one.

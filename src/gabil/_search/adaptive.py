@@ -13,11 +13,12 @@ from gabil._native.data.population import Population
 from gabil._packing.decoding import StoredPopulation, rule_set, store
 from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
+from gabil._search import constraints
 from gabil._search.checkpoint import after_forgetting
 from gabil._search.choice import Verdict, choose_rung
 from gabil._search.folds import Fold, Packing, assign_folds
 from gabil._search.goals import ClassicGoal, GuidedGoal
-from gabil._search.held_out import LADDER, Entry, choose_band, compare, untested
+from gabil._search.held_out import TOP_OF_SHORT_LADDER, Entry, choose_band, compare, ladder, untested
 from gabil._search.options import Options
 from gabil._search.planning import Request
 from gabil._search.runner import Runner
@@ -32,6 +33,8 @@ PACKINGS_PER_FOLD = 3
 SETUP_ROWS = 1_000
 # Without `cv`, the guided search holds out each quarter in turn up to this many rows, and beyond that only the first.
 N_QUARTERS, FEW_ROWS = 4, 5_000
+# The efforts of the guided passes. The first has only to rank the rungs, and the second makes the answer.
+FIRST_EFFORT, SECOND_EFFORT = 0.5, 2.0
 
 
 class Arrival(NamedTuple):
@@ -54,7 +57,7 @@ class AdaptiveTraining(Training):
     rungs: dict[str, StoredPopulation] = field(default_factory=dict)
     chosen: int = 0
     log_losses: list[float] = field(default_factory=list)  # of the entries on the held-out rows, if measured
-    is_tested: bool = True  # false if there was no time for a first pass, so that the answer is the only entry
+    is_tested: bool = True  # false if there was no first pass, so that the answer is the only entry
     levels: list[float] = field(default_factory=list)  # the chosen consistency after each call
     arrival: Arrival | None = None
 
@@ -109,16 +112,20 @@ class AdaptiveTraining(Training):
             return (options.concept,)
         if options.classic:
             return ("positive", "negation")
+        if options.objective == "log_loss":
+            return ("auto",)
         return ("auto", "positive", "negation")
 
     def first_pass(self, runner: Runner) -> None:
         """Compares the candidates on as many folds as there is time for. With time for none, the last choice stands."""
         options, concepts = runner.options, self._concepts(runner.options)
         arrival, self.arrival = self.arrival, None
+        # Held-out accuracy says nothing about a floor on precision or recall, which has its own caution.
+        has_floor = constraints.detection_concept(self.examples.classes, options) is not None
         with runner.part_of_time(FIRST_PASS_SHARE):
-            folds = self._search_folds(runner, concepts, arrival)
+            folds = [] if has_floor else self._search_folds(runner, concepts, arrival)
         if folds:
-            entries, first = compare(folds, concepts, options.classic), folds[0]
+            entries, first = compare(folds, concepts, options), folds[0]
             rungs = {name: store(first.rungs(name), first.examples) for name in concepts}
             if options.classic:
                 verdict = Verdict(choose_band(entries), [])
@@ -126,7 +133,7 @@ class AdaptiveTraining(Training):
                 verdict = choose_rung(folds, concepts, by_likelihood=options.objective == "log_loss")
             self.entries, self.rungs, self.is_tested = entries, rungs, True
             self.chosen, self.log_losses = verdict
-        elif not self._can_keep_choice(concepts, options):
+        elif has_floor or not self._can_keep_choice(concepts, options):
             empty = Population(self.examples.schema.layout, len(self.examples.classes), 1)
             self._offer_only(untested(concepts[0], options.classic), empty)
 
@@ -197,11 +204,13 @@ class AdaptiveTraining(Training):
         return held_out
 
     def _search_ladders(self, folds: Sequence[Fold], concepts: Sequence[str], runner: Runner) -> None:
-        options = runner.options
+        options, rungs = runner.options, ladder(self, runner.options)
+        if self.examples.n_rows > FEW_ROWS:
+            rungs = rungs[: TOP_OF_SHORT_LADDER + 1]
         goals: dict[str, ClassicGoal | GuidedGoal] = {
             name: ClassicGoal(self.concept(options, name), 1.0, keeps_bands=True, starts_blind=True)
             if options.classic
-            else GuidedGoal(self.concept(options, name), LADDER, is_ladder=True)
+            else GuidedGoal(self.concept(options, name), rungs, is_ladder=True, effort=FIRST_EFFORT)
             for name in concepts
         }
         pairs = [(fold, name) for fold in folds for name in concepts]
@@ -222,7 +231,7 @@ class AdaptiveTraining(Training):
 
     def second_pass(self, runner: Runner, afresh: bool = False) -> Outcome:
         options, entry = runner.options, self.entries[self.chosen]
-        concept = self.concept(options, entry.concept)
+        concept = constraints.detection_concept(self.examples.classes, options) or self.concept(options, entry.concept)
         previous = None if afresh else self.checkpoints.get(entry.concept)
         goal: ClassicGoal | GuidedGoal
         if options.classic:
@@ -230,7 +239,9 @@ class AdaptiveTraining(Training):
             goes_on = previous is not None and entry.consistency == previous.goal.get("consistency") == 1
             goal = ClassicGoal(concept, entry.consistency, starts_blind=not goes_on)
         else:
-            goal = GuidedGoal(concept, LADDER[entry.rung].niches(), effort=2.0)
+            # The objective may have changed since the first pass, and with it the length of the ladder.
+            rung = ladder(self, options)[: entry.rung + 1][-1]
+            goal = GuidedGoal(concept, rung.niches(), effort=SECOND_EFFORT)
         # The published second pass starts blind. Any other starts from the candidate, and so does one that
         # may have no time left to start blind.
         start = self.start

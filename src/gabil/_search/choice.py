@@ -11,10 +11,10 @@ import numpy as np
 
 from gabil._native.data.population import Population
 from gabil._native.match.scoring import deciding_rules
+from gabil._packing.examples import Examples
 from gabil._packing.part import Part
-from gabil._rules.counts import count_rows, risks
 from gabil._search.folds import Fold
-from gabil._search.held_out import PLAIN
+from gabil._search.held_out import PLAIN, class_shares
 
 # The standard errors that are taken off a lead over parsimony 1.
 CAUTION = 1.0
@@ -22,8 +22,6 @@ CAUTION = 1.0
 SIGNAL = 4.0
 # The weight of each neighbouring rung in a rung's score. Neighbours differ more by luck than by their level.
 SMOOTHING = 0.25
-# The rows, mixed as all the rows are, that are added to each rule's counts.
-PRIOR_ROWS = 2.0
 # It keeps the loss finite for a class that the training part lacks.
 LEAST_PROBABILITY = 1e-6
 
@@ -54,10 +52,10 @@ def choose_rung(folds: Sequence[Fold], concepts: Sequence[str], by_likelihood: b
         if repeats is None:
             repeats = np.ones(test.table.n_rows)
         prices = _prices(train, fold.examples.class_weights, by_likelihood)[test.table.get_labels()]
-        constant = _row_scores(_constant(train), train, test)
+        constant = _row_scores(_constant(train), fold.examples)
         constant_scores = constant.log_likelihood if by_likelihood else constant.right
         for index, concept in enumerate(concepts):
-            measured = _row_scores(fold.rungs(concept), train, test)
+            measured = _row_scores(fold.rungs(concept), fold.examples)
             scores = measured.log_likelihood if by_likelihood else measured.right
             smoothed = _smoothed(scores)
             if index == 0:
@@ -91,14 +89,13 @@ def _constant(train: Part) -> Population:
     return population
 
 
-def _row_scores(population: Population, train: Part, test: Part) -> _RowScores:
-    known, labels = train.table.get_labels(), test.table.get_labels()
+def _row_scores(population: Population, examples: Examples) -> _RowScores:
+    test = examples.parts[1]
+    labels = test.table.get_labels()
     scores = _RowScores(*np.empty((2, len(population), len(labels))))
     for index in range(len(population)):
         _, rule_labels, default = population.get(index)
-        shape = (len(rule_labels) + 1, train.table.n_classes)
-        counts = count_rows(deciding_rules(train.table, population, index), known, train.repeats(), shape)
-        logs = np.log(risks(counts, PRIOR_ROWS, None).clip(LEAST_PROBABILITY))
+        logs = np.log(class_shares(examples, population, index, None).clip(LEAST_PROBABILITY))
         deciding = deciding_rules(test.table, population, index)
         scores.right[index] = np.array([*rule_labels, default])[deciding] == labels
         scores.log_likelihood[index] = logs[deciding, labels]
