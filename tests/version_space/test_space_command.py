@@ -43,7 +43,7 @@ def test_numbers_dates_orders_and_hierarchies(run):
 
 def test_an_empty_space_names_the_allowance_that_fills_it(run):
     table = "n,ok\n1,yes\n2,yes\n3,no\n4,no\n5,yes\n"
-    assert "1 would fill it, by giving up row 4" in run("--ordered n", table).err
+    assert "--max-errors 1 would fill it, by giving up row 4" in run("--ordered n", table).err
     assert run("--ordered n --max-errors 1", table).lines[1:] == ["S: 1 <= n <= 2", "G: n < 3", "Hypotheses: 1"]
 
 
@@ -77,11 +77,11 @@ def test_asking_starts_from_the_labels_in_the_file(run):
 @pytest.mark.parametrize(
     ("options", "hierarchies", "cause"),
     [
-        ("--ordered size", "", "no order of its own"),
+        ("--ordered size", "", "with --order"),
         ("--ordered weight", "", "no column 'weight'"),
         ("--order size", "", "--order needs the values"),
         ("--order size S M", "", "holds 'L'"),
-        ("--max-errors -1", "", "errors must be"),
+        ("--max-errors -1", "", "--max-errors must be"),
         ("--ask", "", "there are none"),
         ("--hierarchies absent.json", "", "absent.json"),
         ("--hierarchies h.json", "size: big", "h.json is not JSON"),

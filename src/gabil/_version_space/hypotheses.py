@@ -7,6 +7,7 @@ The members are the sets of items that exclude every negative, and G is the mini
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,13 @@ MAX_EDGE_BYTES = 256 * 2**20
 
 def _as_integers(rows: np.ndarray) -> list[int]:
     return [int.from_bytes(row.tobytes(), "little") for row in rows.astype("<u8", copy=False)]
+
+
+def _rule_of_values(conditions: dict[str, Any]) -> Rule:
+    """Conditions on single values are in normal form already. Checking that would slow down every listing."""
+    rule = object.__new__(Rule)
+    rule._conditions = conditions
+    return rule
 
 
 class Hypotheses:
@@ -102,7 +110,7 @@ class Hypotheses:
         found = walk(self.edges, [feature for feature, _ in self.items], caps, budget)
         if not self.lattice.sets:
             conditions = [(names[feature], one_of([value])) for feature, value in self.items]
-            return (rule_of(dict(map(conditions.__getitem__, chosen))) for chosen in found)
+            return (_rule_of_values(dict(map(conditions.__getitem__, chosen))) for chosen in found)
 
         def rule(chosen: Iterable[int]) -> Rule:
             groups = groupby(map(self.items.__getitem__, chosen), key=lambda item: item[0])

@@ -34,7 +34,7 @@ cdef class DecisionGraph:
     cdef Buffer arcs  # every arc into a state comes before every arc out of it
     cdef Py_ssize_t n_arcs, n_states
     cdef Py_ssize_t sink  # -1 if no path gets through
-    cdef double[::1] ways  # per state, scratch for `sum_paths`
+    cdef Buffer ways  # a double per state, as scratch for `sum_paths`
 
     cdef int add_arc(self, Py_ssize_t source, Py_ssize_t target, Label label) except -1
     cdef int close(self, Py_ssize_t sink) except -1

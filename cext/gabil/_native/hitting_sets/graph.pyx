@@ -5,11 +5,10 @@ Counts and votes are sums over the paths. graph_builder.pyx makes the graph.
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
+from libc.string cimport memset
 
-from gabil._native.data.memory cimport release, reserve
+from gabil._native.data.memory cimport Arena, release, reserve
 from gabil._native.hitting_sets.problem cimport RUNS, Feature
-
-import numpy as np
 
 # The half place of no row at all. It is odd, so it is no gap.
 cdef int32_t NO_ROW = -1
@@ -75,6 +74,7 @@ cdef class DecisionGraph:
 
     def __dealloc__(self):
         release(&self.arcs)
+        release(&self.ways)
 
     cdef int add_arc(self, Py_ssize_t source, Py_ssize_t target, Label label) except -1:
         reserve(&self.arcs, (self.n_arcs + 1) * sizeof(Arc))
@@ -85,7 +85,8 @@ cdef class DecisionGraph:
     cdef int close(self, Py_ssize_t sink) except -1:
         """Drops the states and arcs from which no path leads to the sink, and numbers the other states anew."""
         cdef Arc* arcs = <Arc*>self.arcs.data
-        cdef int32_t[::1] numbers = np.zeros(self.n_states, np.int32)  # 0 until a path is found
+        cdef Arena arena = Arena()
+        cdef int32_t* numbers = <int32_t*>arena.take(self.n_states * sizeof(int32_t))  # 0 until a path is found
         cdef Py_ssize_t i, n_states = 0, n_arcs = 0
         numbers[sink] = 1
         for i in reversed(range(self.n_arcs)):
@@ -99,29 +100,31 @@ cdef class DecisionGraph:
             if numbers[arcs[i].target]:
                 arcs[n_arcs] = Arc(numbers[arcs[i].source] - 1, numbers[arcs[i].target] - 1, arcs[i].label)
                 n_arcs += 1
-        self.n_states, self.n_arcs, self.sink, self.ways = n_states, n_arcs, numbers[sink] - 1, np.empty(n_states)
+        reserve(&self.ways, n_states * sizeof(double))
+        self.n_states, self.n_arcs, self.sink = n_states, n_arcs, numbers[sink] - 1
         return 0
 
     cdef object sum_paths(self, const int32_t* row, bint matching):
         """The hypotheses, once the domains hold the values of `row`; if `matching`, only those that match it."""
         cdef const Arc* arcs = <Arc*>self.arcs.data
+        cdef double* ways = <double*>self.ways.data
         cdef Py_ssize_t i
         cdef int64_t weight
         if self.sink < 0:
             return 0
-        self.ways[:] = 0
-        self.ways[0] = 1
+        memset(ways, 0, self.n_states * sizeof(double))
+        ways[0] = 1
         for i in range(self.n_arcs):
-            if self.ways[arcs[i].source]:
+            if ways[arcs[i].source]:
                 weight = weigh(self.problem.features, arcs[i].label, row, matching)
                 if weight:
-                    self.ways[arcs[i].target] += self.ways[arcs[i].source] * weight
+                    ways[arcs[i].target] += ways[arcs[i].source] * weight
         # No term of a sum exceeds it, so a small sum was never rounded.
-        if self.ways[self.sink] < LEAST_INEXACT:
-            return int(self.ways[self.sink])
+        if ways[self.sink] < LEAST_INEXACT:
+            return int(ways[self.sink])
         cdef list exact = [1] + [0] * (self.n_states - 1)
         for i in range(self.n_arcs):
-            if self.ways[arcs[i].source]:
+            if ways[arcs[i].source]:
                 weight = weigh(self.problem.features, arcs[i].label, row, matching)
                 if weight:
                     exact[arcs[i].target] += exact[arcs[i].source] if weight == 1 else exact[arcs[i].source] * weight

@@ -10,13 +10,12 @@ from libc.stdint cimport INT32_MAX, int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from gabil._native.data.bits cimport clear_bit, has_bit, popcount, set_bit
+from gabil._native.data.memory cimport Arena
 from gabil._native.hitting_sets.box cimport Box, bounds_of, in_inner, whole_box
 from gabil._native.hitting_sets.budget cimport READS_A_STEP, Budget
 from gabil._native.hitting_sets.graph cimport (ALLOW, ANYTHING, BOTH_ENDS, FORBID, LOWER_END, MISSING_ONLY, NODE,
                                                START, UPPER_END, Arc, DecisionGraph, Label)
 from gabil._native.hitting_sets.problem cimport RUNS, TREE, Feature, Problem, Span, holds
-
-import numpy as np
 
 from gabil._native.hitting_sets.budget import BudgetError
 
@@ -51,7 +50,7 @@ cdef class Builder:
     cdef Budget budget
     cdef Box required  # every member lies above its inner hypothesis
     cdef Py_ssize_t n_words, state_bytes, n_bytes_used
-    cdef uint64_t[:, ::1] scratch
+    cdef Arena arena
     cdef uint64_t* positives
     cdef uint64_t* state      # the state whose arcs are being made
     cdef uint64_t* next_state
@@ -64,14 +63,19 @@ cdef class Builder:
         self.problem, self.required, self.budget, self.graph = problem, required, budget, DecisionGraph(problem)
         self.n_words = problem.n_rows // 64 + 1
         self.state_bytes = 8 * (self.n_words + 1)
-        self.scratch = np.zeros((6, self.n_words + 1), np.uint64)
-        self.positives, self.state, self.next_state = &self.scratch[0, 0], &self.scratch[1, 0], &self.scratch[2, 0]
-        self.kept_rows, self.no_rows, self.all_rows = &self.scratch[3, 0], &self.scratch[4, 0], &self.scratch[5, 0]
+        self.arena = Arena()
+        self.positives, self.state, self.next_state = self.new_rows(), self.new_rows(), self.new_rows()
+        self.kept_rows, self.no_rows, self.all_rows = self.new_rows(), self.new_rows(), self.new_rows()
         cdef Py_ssize_t row
         for row in range(problem.n_rows):
             set_bit(self.all_rows, row)
             if problem.positive[row]:
                 set_bit(self.positives, row)
+
+    cdef uint64_t* new_rows(self) except NULL:
+        """An empty set of rows, with room for a state."""
+        self.reserve_bytes(self.state_bytes)
+        return <uint64_t*>self.arena.take(self.state_bytes)
 
     cdef Layer new_layer(self, uint64_t* open_rows):
         cdef Layer layer = Layer.__new__(Layer)
@@ -142,10 +146,9 @@ cdef class Builder:
     cdef int choose_run(self, Py_ssize_t f, Layer before, Layer after) except -1:
         cdef const Feature* feature = &self.problem.features[f]
         cdef Span inner = bounds_of(self.required, feature).inner
-        cdef uint64_t[:, ::1] masks = np.empty((3, self.n_words), np.uint64)
-        cdef uint64_t* missing_rows = &masks[0, 0]
-        cdef uint64_t* known_rows = &masks[1, 0]
-        cdef Layer between = self.new_layer(&masks[2, 0])
+        cdef uint64_t* missing_rows = self.new_rows()
+        cdef uint64_t* known_rows = self.new_rows()
+        cdef Layer between = self.new_layer(self.new_rows())
         cdef Py_ssize_t w
         self.mark_rows(missing_rows, f, Span(feature.size, feature.size))
         self.mark_rows(known_rows, f, Span(0, feature.size - 1))
@@ -224,14 +227,14 @@ cdef class Builder:
         cdef int32_t place
         cdef list optional = [place for place in range(feature.top + 1) if not in_inner(self.required, feature, place)]
         cdef bint is_last, has_value, has_required = len(optional) <= feature.top
-        cdef uint64_t[::1] open_rows = np.zeros(self.n_words, np.uint64)
+        cdef uint64_t* open_rows = self.new_rows()
         cdef Py_ssize_t w, row
         cdef Layer layer
         if not optional:
             after.numbers = before.numbers
         for row in range(self.problem.n_rows):
             if has_bit(after.open_rows, row) or not in_inner(self.required, feature, self.problem.places[row, f]):
-                set_bit(&open_rows[0], row)
+                set_bit(open_rows, row)
         for place in optional:
             self.budget.spend(self.problem.n_rows // READS_A_STEP)
             self.mark_rows(self.kept_rows, f, Span(place, place))
@@ -239,7 +242,7 @@ cdef class Builder:
                 self.kept_rows[w] = ~self.kept_rows[w]
                 open_rows[w] &= self.kept_rows[w] | after.open_rows[w]
             is_last = place == optional[len(optional) - 1]
-            layer = after if is_last else self.new_layer(&open_rows[0])
+            layer = after if is_last else self.new_layer(open_rows)
             for state, number in before.numbers.items():
                 self.load(state, number)
                 has_value = has_required or header_of(self.state).carried
@@ -250,26 +253,25 @@ cdef class Builder:
         return 0
 
     cdef DecisionGraph build(self, int32_t max_errors):
-        cdef Py_ssize_t f, row, step, w, n_features = self.problem.n_features
-        self.reserve_bytes(8 * (n_features + 1) * self.n_words)
-        cdef uint64_t[:, ::1] open_rows = np.zeros((n_features + 1, self.n_words), np.uint64)
+        cdef Py_ssize_t f, row
         # The features that can reject the most negatives go first, which keeps the later states small.
-        cdef list order = sorted([(-self.count_rejectable(f), f) for f in range(n_features)])
-        for step in reversed(range(n_features)):
-            f = order[step][1]
-            for w in range(self.n_words):
-                open_rows[step, w] = open_rows[step + 1, w]
+        cdef list order = sorted([(-self.count_rejectable(f), f) for f in range(self.problem.n_features)])
+        cdef Layer before, after = self.new_layer(self.no_rows)
+        cdef list layers = []  # the layer after each feature, from the last feature back
+        for _, f in reversed(order):
+            before = self.new_layer(self.new_rows())
+            memcpy(before.open_rows, after.open_rows, 8 * self.n_words)
             for row in range(self.problem.n_rows):
                 if not in_inner(self.required, &self.problem.features[f], self.problem.places[row, f]):
-                    set_bit(&open_rows[step, 0], row)
+                    set_bit(before.open_rows, row)
+            layers.append(after)
+            after = before
 
-        cdef Layer before, after = self.new_layer(&open_rows[0, 0])
         header_of(self.state)[0] = Header(max_errors, 0)
         memcpy(self.state + 1, self.all_rows, 8 * self.n_words)
         self.link(Label(START, 0, 0, 0), self.all_rows, 0, after)
-        for step in range(n_features):
-            f = order[step][1]
-            before, after = after, self.new_layer(&open_rows[step + 1, 0])
+        for _, f in order:
+            before, after = after, layers.pop()
             if self.problem.features[f].kind == TREE:
                 self.choose_node(f, before, after)
             elif self.problem.features[f].kind == RUNS:
