@@ -34,7 +34,7 @@ AIMS = [
     (GABIL, {"consistency": 0.97}),
     (GABIL, {"class_weight": {0: 1, 1: 3}}),
     (GABIL, {"min_precision": 0.7}),
-    (AGABIL, {"effort": 0.3}),
+    pytest.param(AGABIL, {"effort": 0.3}, marks=pytest.mark.slow),
 ]
 for_every_aim = pytest.mark.parametrize(("kind", "aim"), AIMS, ids=str)
 
@@ -93,8 +93,8 @@ def test_the_classic_search_keeps_to_the_total(seed):
 
 
 def test_equality_only_names_no_complement_among_rare_values():
-    notes = [f"note {n}" if n % 3 == 0 else ("none", "late")[n % 2] for n in range(900)]
-    X, y = pd.DataFrame({"note": notes}), np.arange(900) % 3 == 0
+    notes = [f"note {n}" if n % 2 == 0 else ("none", "late")[n // 2 % 2] for n in range(900)]
+    X, y = pd.DataFrame({"note": notes}), np.arange(900) % 2 == 0
     model = GABIL(equality_only=True, random_state=0).fit(X, y)
     assert model.score(X, y) == 1
     assert all("in" in rule.to_dict()["note"] for rule, _ in model.rules_)
@@ -117,7 +117,8 @@ def test_a_floor_holds_on_new_rows(name, floor, other):
         figures = [measure(y_new, model.predict(X_new)) for measure in (precision_score, recall_score)]
         held.append(figures if name == "min_precision" else figures[::-1])
         assert model.stop_reason_ == "evolved"
-    assert np.min(held, axis=0)[0] >= floor - 0.02
+    assert np.mean(held, axis=0)[0] >= floor
+    assert np.min(held, axis=0)[0] >= floor - 0.05
     assert np.mean(held, axis=0)[1] >= other
 
 

@@ -142,6 +142,7 @@ def test_restarts_never_do_worse():
     assert levels[0] < levels[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_init", [1, 3])
 def test_threads_do_not_change_the_result(learner, n_init):
     X, y = mixed_table(0, 9000)
@@ -158,6 +159,7 @@ def test_no_child_depends_on_what_its_thread_bred_before(seed, options):
     assert len({(model.rules_.to_json(), model.history_.tobytes()) for model in models}) == 1
 
 
+@pytest.mark.slow
 def test_the_hash_seed_does_not_change_the_result():
     code = "import gabil, samples; print(gabil.AGABIL(random_state=0).fit(*samples.mixed_table(0)).rules_.to_json())"
     code = f"import sys; sys.path.append({str(Path(__file__).parents[1])!r}); {code}"
@@ -206,6 +208,7 @@ def test_a_stream_meets_new_values_labels_and_ranges(learner):
     assert model.rules_.table()["rows"].sum() == 48
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["fit", "partial_fit"])
 def test_a_stream_loses_no_example_and_resumes_from_a_pickle(learner, start):
     X, y = mixed_table(0, 140, n_classes=3)

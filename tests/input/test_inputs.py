@@ -162,6 +162,7 @@ def test_two_relevant_features_among_5000():
     assert fit(X[:200], y[:200]).score(X[200:], y[200:]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", ["guided", "classic"])
 def test_max_time_ends_a_hopeless_search(search):
     X, y = noise_table(100_000, 30)

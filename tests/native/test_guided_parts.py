@@ -97,21 +97,20 @@ def cuts_of(numbers, labels, n_by_class, n_bins):
     return choose_cuts(numbers[order], labels[order].astype(np.int32), np.ones(len(order)), n_by_class, n_bins)
 
 
-def impurity(labels, left, each):
-    return sum(each(count, side.sum()) for side in (left, ~left) for count in np.bincount(labels[side]) if count)
+def gini_split(numbers, labels):
+    def purity(left):
+        return sum((np.bincount(labels[side]) ** 2).sum() / side.sum() for side in (left, ~left))
+
+    return max((numbers <= value for value in np.unique(numbers)[:-1]), key=purity)
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_class_cut_is_within_three_bits_of_the_best_gini_split(seed):
-    random = np.random.default_rng(seed)
-    numbers = random.normal(50, 20, 300).round(seed % 4)
-    labels = (numbers + random.normal(0, 4 * (seed % 5), 300) > 43.21) * random.integers(1, 2 + seed % 2, 300)
-    splits = [numbers <= value for value in np.unique(numbers)[:-1]]
-    best = min(splits, key=lambda left: impurity(labels, left, lambda count, n: -count * count / n))
+def test_a_class_cut_is_near_the_best_gini_split_and_on_it_without_noise(seed):
+    random, noise = np.random.default_rng(seed), 4 * (seed % 5)
+    numbers = random.normal(50, 20, 300).round(1 + seed % 3)
+    labels = (numbers + random.normal(0, noise, 300) > 43.21) * random.integers(1, 2 + seed % 2, 300)
     (cut,) = cuts_of(numbers, labels, 2, 2)
-    least, found = (impurity(labels, left, lambda c, n: c * math.log2(n / c)) for left in (best, numbers <= cut))
-    assert found <= 1.001 * least + 3
-    assert abs(np.sum(numbers <= cut) - best.sum()) <= 300 // 40
+    assert np.sum((numbers <= cut) != gini_split(numbers, labels)) <= (300 // 40 if noise else 0)
 
 
 @pytest.mark.parametrize("seed", range(10))

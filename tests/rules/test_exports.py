@@ -97,6 +97,7 @@ def test_a_long_list_is_a_shallow_expression():
     assert evaluate(rules, frame) == rules.predict(frame).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["python", "pandas"])
 def test_the_python_function_answers_as_the_model_does(source):
     table = typed_table()

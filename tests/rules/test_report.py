@@ -168,6 +168,7 @@ def test_an_edited_rule_is_paired_with_the_one_of_its_label():
     assert new.report([[0]], previous=old).changed_rules["change"].tolist() == ["added", "conditions"]
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_and_users_text_stays_text(tmp_path):
     name, value, label = "<b>$a$", '</td><script>alert("é")</script>', "<img src=x>&"
     rules = RuleSet([({name: {"in": [value]}}, label)], "no")

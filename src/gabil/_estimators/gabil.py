@@ -38,33 +38,62 @@ class GABIL(ListLearner[Training]):
     pos_label : label, optional
         The positive class; by default the last of `classes_`.
     domains : dict by name or list by position, optional
-        The values of features. A declared feature is nominal, even if it holds numbers.
+        The values of features. A declared feature is nominal, even if it holds numbers. "numeric" in
+        place of the values keeps a column that looks like serial numbers.
     max_rules, max_conditions, max_generations, max_time : optional
         Limits on rules per model, conditions per rule, generations per search and seconds per call.
     initial_rules : RuleSet, optional
-        Rules to start from.
+        Rules to start from. The search is free to change or drop them.
     n_init : int
         The number of independent restarts, of which the best is kept.
     class_weight : dict or "balanced", optional
+        What an error in each class costs. It changes decisions, and adds no evidence.
     fitness : function, optional
         Maps confusion counts of shape (hypotheses, true class, predicted class) to one number per
         hypothesis, higher being better. It takes the place of `consistency`.
     callback : function, optional
         Called after each generation with `generation`, `consistency`, `n_rules` and `n_conditions` as the
         attributes of one argument. Returning True ends the call.
-    population_size, crossover_rate, mutation_rate, add_alternative, drop_condition
+    population_size, crossover_rate, mutation_rate, add_alternative, drop_condition : optional
         Classic search only. `mutation_rate` is per bit: by default 0.003, and less on wide tables. The last
         two are the chances per child of the optional operators AddAlternative and DropCondition.
-    random_state, n_jobs, verbose
+    random_state, n_jobs, verbose : optional
         As in scikit-learn. `n_jobs` never changes the result.
+    objective : "accuracy" or "log_loss"
+        "log_loss" asks for the list whose rules best tell the probability of each class.
+    effort : float
+        Scales how long the search goes on without progress.
+    max_total_conditions : int, optional
+        A limit on the conditions of the whole model, fixed rules included.
+    min_rows : int, optional
+        The fewest training rows that a learnt rule may decide, whatever their weights.
+    max_values : int, optional
+        The most values that a learnt condition may name.
+    equality_only : bool
+        Tests nominal features only by ``x = a``. Ordered features keep their thresholds.
+    monotonic_cst : dict by name or list by position, optional
+        Per ordered or boolean feature, 1 if the probability of `pos_label` must never fall as the feature rises,
+        -1 if it must never rise, and otherwise 0. It needs two classes.
+    min_precision, min_recall : float, optional
+        For `pos_label` among two classes: the most recall at this precision, or the reverse, as expected on new rows.
+    fixed_rules : RuleSet, optional
+        Rules that stay first, in order and unchanged. The other rules and the default are learnt after them.
+    window : int or "auto", optional
+        Keeps only the latest so many rows, or those since the concept last changed. `fit` keeps the last `window`
+        rows, and all of them under "auto".
+    repair : bool
+        Whether a search that stalls short of its consistency is brought to it by rules for single rows.
+    patience : int
+        Classic search only: the generations without progress that end it.
 
     Attributes
     ----------
     rules_ : RuleSet
+        The model.
     consistency_ : float
         The weighted share of the training rows that `rules_` gets right.
     stop_reason_ : str
-        "evolved", "repaired", "unattainable", "converged", "callback", "interrupted", or a limit's name.
+        "converged", "evolved", "repaired", "stalled", "unattainable", "callback", "interrupted", or a limit's name.
     history_ : structured array
         The `generation`, `consistency`, `n_rules` and `n_conditions` of the best hypothesis in each
         generation of the last search.

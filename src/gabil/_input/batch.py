@@ -7,7 +7,6 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.exceptions import DataConversionWarning
 
 from gabil._input.columns import Categories, Column, Frame, as_categories, concatenate, is_pandas, read_column
 from gabil._input.series import wrap
@@ -56,6 +55,9 @@ def _one_column(y: Any) -> Any:
     if not isinstance(y, nw.DataFrame):
         y = np.asarray(y) if isinstance(y, np.matrix) else np.asanyarray(y)
     if len(y.shape) == 2 and y.shape[1] == 1:
+        # Importing scikit-learn takes a second, which a model that only predicts need not spend.
+        from sklearn.exceptions import DataConversionWarning
+
         message = "A column-vector y was passed when a 1d array was expected; it was flattened."
         warnings.warn(message, DataConversionWarning, stacklevel=5)
         return y[:, 0]

@@ -1,12 +1,13 @@
 """Chooses the thresholds of a numeric feature."""
-from libc.math cimport fabs, floor, isfinite, log2, log10, pow, round
+from libc.math cimport fabs, floor, isfinite, log2, log10, pow, round, sqrt
 from libc.stdint cimport int32_t
 
 import numpy as np
 
-# A rounder cut is taken if the classes then take at most this many more bits, plus this share of their bits.
+# A cut may move to a rounder number if the rows that change sides then take at most this many more bits, plus this
+# many standard deviations of those bits.
 cdef double SLACK_BITS = 3.0
-cdef double SLACK_SHARE = 0.001
+cdef double SLACK_DEVIATIONS = 2.0
 
 
 cdef struct Segment:
@@ -119,41 +120,36 @@ cdef void split_in_half(const Sample* sample, Segment* segment) noexcept nogil:
         low, high = low - 1, high + 1
 
 
-cdef double class_bits(const Sample* sample) noexcept nogil:
-    """The entropy of the rows on both sides, whose weights per class are in `counts`."""
-    cdef double bits = 0, total, count
-    cdef Py_ssize_t side, label
-    for side in range(2):
-        total = 0
-        for label in range(sample.n_classes):
-            count = sample.counts[side * sample.n_classes + label]
-            if count > 0:
-                total, bits = total + count, bits - count * log2(count)
-        if total > 0:
-            bits += total * log2(total)
-    return bits / sample.mean_weight
-
-
 cdef Py_ssize_t farthest_good_split(const Sample* sample, const Segment* segment, int direction) noexcept nogil:
-    """How far up (1) or down (-1) the split can move, within a bin or so, and part the classes about as well."""
-    cdef double* left = sample.counts
-    cdef double* right = left + sample.n_classes
-    cdef Py_ssize_t i, row, place = segment.split, farthest = place
-    cdef Py_ssize_t reach = max(sample.n_rows // 40, 3), stride = max(reach // 16, 1)
+    """How far up (1) or down (-1) the split can move, within a bin or so, and part the classes about as well.
+
+    It never gives a side a class that the side lacks, so an exact concept stays exact.
+    """
+    cdef double* losing = sample.counts
+    cdef double* gaining = losing + sample.n_classes
+    cdef double n_losing = 0, n_gaining = 0, bits, total = 0, squares = 0
+    cdef Py_ssize_t i, n_moved, row, label, place, farthest = segment.split
     for i in range(2 * sample.n_classes):
-        left[i] = 0
+        losing[i] = 0
     for i in range(segment.start, segment.stop):
-        (left if i < place else right)[sample.labels[i]] += sample.weights[i]
-    cdef double most = class_bits(sample) * (1 + SLACK_SHARE) + SLACK_BITS
-    for _ in range(reach):
-        row, place = place if direction > 0 else place - 1, place + direction
+        (gaining if (i < segment.split) == (direction > 0) else losing)[sample.labels[i]] += sample.weights[i]
+    for i in range(sample.n_classes):
+        n_losing, n_gaining = n_losing + losing[i], n_gaining + gaining[i]
+    for n_moved in range(1, max(sample.n_rows // 40, 3) + 1):
+        place = segment.split + direction * n_moved
         if not segment.start < place < segment.stop:
             break
-        left[sample.labels[row]] += direction * sample.weights[row]
-        right[sample.labels[row]] -= direction * sample.weights[row]
-        if (place - farthest) * direction >= stride and sample.numbers[place] != sample.numbers[place - 1]:
-            if class_bits(sample) > most:
-                break
+        row = place - 1 if direction > 0 else place
+        label = sample.labels[row]
+        if not gaining[label] > 0:
+            break
+        bits = sample.weights[row] / sample.mean_weight * log2(losing[label] / n_losing * n_gaining / gaining[label])
+        # Rounding makes the sums exact, so the order in which the sort left equal numbers does not matter.
+        bits = round(bits * 256) / 256
+        total, squares = total + bits, squares + bits * bits
+        if sample.numbers[place] != sample.numbers[place - 1] and (
+            total <= SLACK_BITS + SLACK_DEVIATIONS * sqrt(max(squares - total * total / n_moved, 0.0))
+        ):
             farthest = place
     return farthest
 

@@ -235,18 +235,6 @@ def scores(Table table not None, Population population not None):
     return [population.members[i].correct for i in range(population.size)]
 
 
-def disagreement(Table table not None, Population population not None, Population rival not None):
-    """Per member, the weight of the rows that only it gets right, and that only the rival's first does."""
-    check_match(table, rival)
-    cdef Hypothesis* h = rival.member(0)
-    if not table.n_rows:
-        return np.zeros((population.size, 2))
-    labels = np.array([*[label_at(h, i) for i in range(h.n_rules)], h.default_label])
-    wrong = labels.take(deciding_rules(table, rival, 0)) != table.get_labels()
-    wins = confusion(table, population, wrong.view(np.uint8)).trace(axis1=1, axis2=2)
-    return np.stack([wins, scores(table, rival)[0] - np.array(scores(table, population)) + wins], axis=1)
-
-
 def covers(Table table not None, Population population not None):
     """Per member, the packed bitmap of the rows that any of its rules matches."""
     check_match(table, population)
