@@ -5,7 +5,6 @@ import sys
 import time
 
 import numpy as np
-import pytest
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
@@ -41,12 +40,12 @@ def report_fit(name):
     print(seconds, per_row, roc_auc_score(y, model.predict_proba(X)[:, 1]))
 
 
-@pytest.mark.parametrize("name", ["scorecard", "list"])
-def test_a_million_rows_against_boosting(note, request, name):
-    figures = {}
-    for learner in name, "boosting":
-        code = f"import test_risk; test_risk.report_fit({learner!r})"
+def test_a_million_rows_against_boosting(note, request):
+    seconds, per_row = {}, {}
+    for name in LEARNERS:
+        code = f"import test_risk; test_risk.report_fit({name!r})"
         output = subprocess.check_output([sys.executable, "-c", code], cwd=request.path.parent)
-        figures[learner] = seconds, per_row, auc = [float(figure) for figure in output.split()]
-        note(f"{learner}: {seconds:.2f} s, {per_row:.0f} bytes a row, held-out AUC {auc:.3f}")
-    assert figures[name][0] < figures["boosting"][0] and figures[name][1] < 400
+        seconds[name], per_row[name], auc = map(float, output.split())
+        note(f"{name}: {seconds[name]:.2f} s, {per_row[name]:.0f} bytes a row, held-out AUC {auc:.3f}")
+    for name in "scorecard", "list":
+        assert seconds[name] < seconds["boosting"] and per_row[name] < 400

@@ -181,6 +181,7 @@ def test_points_hold_on_all_rows_when_rules_are_sought_on_some(make):
 
 
 @pytest.mark.parametrize("make", [customers, segments])
+@pytest.mark.usefixtures("ctrl_c")
 def test_early_ends_keep_a_sound_model(make):
     X, y, _ = make(2_000)
 

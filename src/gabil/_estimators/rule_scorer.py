@@ -200,4 +200,4 @@ class RuleScorer(Learner[Training]):
 
     def _decode(self, state: Training, outcome: Outcome, options: Options) -> None:
         found = cast(additive.AdditiveOutcome, outcome)
-        self.scorecard_, self.consistency_ = additive.decode(state.examples, self._read_options(), found, state.classes)
+        self.scorecard_, self.consistency_ = additive.decode(state.examples, options, found, state.classes)
