@@ -17,10 +17,10 @@ from sklearn.model_selection import StratifiedKFold
 LARGE = 10_000
 
 
-def measure(path, learners, cap, n_folds):
+def measure(path, learners, cap, n_folds, n_large_folds):
     X = pd.read_csv(path, keep_default_na=False, na_values=[""])
     y = pd.factorize(X.pop(X.columns[-1]), sort=True)[0]
-    capped = set()
+    capped, n_folds = set(), min(n_folds, n_large_folds) if len(y) >= LARGE else n_folds
     for fold, (train, test) in enumerate(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)):
         for name in (name for name in learners if name not in capped and fold < n_folds):
             if name == ("wittgenstein" if len(y) >= LARGE else "GABIL-2"):
@@ -80,9 +80,12 @@ def print_summary(results):
     if "AGABIL" in learners:
         lead = mean["accuracy", "AGABIL"] - mean["accuracy", "GABIL"]
         print(f"- AGABIL's accuracy over GABIL's: mean {lead.mean():+.2f}, median {lead.median():+.2f} points.")
+        print(f"- Its worst: {lead.idxmin()}, {lead.min():+.2f} points.")
     speed = mean["seconds"].div(mean["seconds", "GABIL"], axis=0)
     if "wittgenstein" in learners:
         print(f"- Speed over wittgenstein, geometric mean: {geometric_mean(speed['wittgenstein']):.0f} times")
+    if "HGB" in learners:
+        print(f"- Least speed over HGB: {speed['HGB'].min():.2f} times, on {speed['HGB'].idxmin()}")
     for table, row in speed[rows >= LARGE].iterrows():
         ratios = [f"{row[name]:.1f} times as fast as {name}" for name in ("JRip", "HGB") if name in learners]
         ratios += [f"two threads {1 / row['GABIL-2']:.2f} times as fast as one"] if "GABIL-2" in learners else []
@@ -96,13 +99,14 @@ def main():
     parser.add_argument("--skip", nargs="+", default=[], metavar="TABLE", help="file names without .csv")
     parser.add_argument("--cap", type=float, default=60, help="seconds per fit of JRip and wittgenstein")
     parser.add_argument("--folds", type=int, default=5, help="run only the first few folds")
+    parser.add_argument("--large-folds", type=int, default=5, help="the same, for tables of 10,000 rows or more")
     parser.add_argument("--save", type=Path, help="also write every fold's figures as CSV")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "The least populated class")
     results = []
     for path in sorted(path for path in options.folder.glob("*.csv") if path.stem not in options.skip):
         print(path.stem, file=sys.stderr)
-        results += measure(path, options.learners, options.cap, options.folds)
+        results += measure(path, options.learners, options.cap, options.folds, options.large_folds)
     if not results:
         raise SystemExit(f"there are no CSV files in {options.folder}")
     if options.save:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from peers import JRip
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from gabil import GABIL, datasets
@@ -35,17 +36,26 @@ def test_generations_against_deap(speedup, note, form):
     assert ratio >= 500
 
 
-@pytest.mark.parametrize(("k", "n_rows"), [(3, 2_000), (4, 5_000), (5, 20_000), (6, 20_000), (6, 50_000)])
+@pytest.mark.parametrize(("k", "n_rows"), [(3, 2_000), (4, 5_000), (5, 20_000), (6, 20_000)])
 def test_multiplexer(benchmark, note, k, n_rows):
     X, y = datasets.multiplexer(k, n_rows, random_state=0)
     model = benchmark.pedantic(GABIL(random_state=0).fit, (X, y), rounds=3)
     accuracy, seconds = model.score(*datasets.multiplexer(k, 100_000, random_state=1)), benchmark.stats["min"]
     note(f"{k + 2**k} bits: {accuracy:.2%} right with {len(model.rules_)} rules in {seconds:.3f} s")
-    assert accuracy == 1 or k == 6
+    assert accuracy == 1
     if k == 5:
         theirs = JRip()(pd.DataFrame(X), y.astype(int), pd.DataFrame(X[:1]), 120).seconds
         note(f"JRip takes {theirs:.1f} s, ratio {theirs / seconds:.0f}")
         assert theirs >= 20 * seconds
+
+
+def test_the_135_bit_multiplexer(note):
+    X, y = datasets.multiplexer(7, 40_000, random_state=0)
+    start = time.perf_counter()
+    model = GABIL(consistency=1.0, max_time=60, random_state=0).fit(X, y)
+    seconds, accuracy = time.perf_counter() - start, model.score(*datasets.multiplexer(7, 100_000, random_state=1))
+    note(f"{accuracy:.2%} right with {len(model.rules_)} rules in {seconds:.1f} s ({model.stop_reason_})")
+    assert accuracy >= 0.995
 
 
 def numbers(n_rows, n_features):
@@ -61,19 +71,29 @@ def test_ten_times_the_rows(speedup):
     assert speedup(lambda: model.fit(*small), lambda: model.fit(*large), 3) <= 13
 
 
+def test_a_risk_list_against_boosting(speedup):
+    X, y = numbers(1_000_000, 30)
+    ours, theirs = GABIL(objective="log_loss", random_state=0), HistGradientBoostingClassifier(random_state=0)
+    assert speedup(lambda: ours.fit(X, y), lambda: theirs.fit(X, y), 1) >= 1
+
+
 def status_bytes(field):
     with open("/proc/self/status") as file:
         return 1024 * int(file.read().split(f"{field}:")[1].split()[0])
 
 
-def report_fit(n_rows, n_features):
+def report_fit(n_rows, n_features, objective):
     X, y = numbers(n_rows, n_features)
     before, start = status_bytes("VmRSS"), time.perf_counter()
-    model = GABIL(random_state=0).fit(X, y)
+    model = GABIL(objective=objective, random_state=0).fit(X, y)
     print(time.perf_counter() - start, (status_bytes("VmHWM") - before) / n_rows, model.consistency_)
 
 
-@pytest.mark.parametrize("shape", [(100_000, 30), (1_000_000, 30), (10_000_000, 20)], ids=str)
+@pytest.mark.parametrize(
+    "shape",
+    [(100_000, 30, "accuracy"), (1_000_000, 30, "accuracy"), (1_000_000, 30, "log_loss"), (10_000_000, 20, "accuracy")],
+    ids=str,
+)
 def test_peak_memory_above_the_input(note, request, shape):
     code = f"import test_search; test_search.report_fit{shape}"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=request.path.parent)

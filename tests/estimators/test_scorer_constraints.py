@@ -82,7 +82,10 @@ def test_constraints_hold_in_fits_and_streams(seed):
         model.window = 700 if seed % 5 == 0 else None
         for start in range(0, 1_200, 300):
             rows = slice(start, start + 300)
-            check(model.partial_fit(X[rows], y[rows], sample_weight=weights[rows]), X[: rows.stop].tail(model.window or 1_200))
+            check(
+                model.partial_fit(X[rows], y[rows], sample_weight=weights[rows]),
+                X[: rows.stop].tail(model.window or 1_200),
+            )
     else:
         check(model.fit(X, y, weights), X)
     # An empty scorecard would pass every check.

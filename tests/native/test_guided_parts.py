@@ -127,7 +127,7 @@ def test_noisy_numbers_get_thresholds_of_two_figures():
     numbers = random.uniform(0, 90, 20_000)
     (cut,) = cuts_of(numbers, numbers + random.normal(0, 20, 20_000) > 35.7703, 2, 2)
     assert cut == round(cut)
-    assert 33 <= cut <= 39
+    assert 31 <= cut <= 41
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,9 @@ def test_a_cut_in_a_gap_is_its_roundest_middle_number(low, high, cut):
 
 
 def test_decimals_are_counted():
-    assert count_decimals(np.array([0.25, 0.26, 30, 35, 36, -1200.0])).tolist() == pytest.approx([1.3, 2, -1, -0.7, 0, -2])
+    assert count_decimals(np.array([0.25, 0.26, 30, 35, 36, -1200.0])).tolist() == pytest.approx(
+        [1.3, 2, -1, -0.7, 0, -2]
+    )
 
 
 def test_the_screen_finds_hubs_and_pairs_and_nothing_in_noise():

@@ -25,7 +25,7 @@ cdef double LIKELIHOOD_PARSIMONY = 0.65
 cdef double VARIANCES = 1.5
 cdef double VARIANCES_PER_BIT = 0.09
 # What a row that is rightly flagged is worth under a floor on precision.
-cdef double HIT_BITS = 1.5
+cdef double HIT_BITS = 0.8
 
 
 cdef class Objective:
