@@ -16,7 +16,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc an
     [
         (lambda: GABIL().fit(np.zeros((2, 100_001)), [0, 1]), "100,001 features"),
         (lambda: GABIL().fit(np.zeros((4097, 1)), np.arange(4097)), "4,097 classes"),
-        (lambda: GABIL(domains=[range(65_536)]).fit([[0], [1]], [0, 1]), "65,536 distinct values in column 'x0'"),
+        (lambda: GABIL(domains=[range(65_536)]).fit([[0], [1]], [0, 1]), "65,536 declared values of 'x0'"),
         (lambda: VersionSpace().fit(np.arange(65_536)[:, None], np.ones(65_536)), "65,536 distinct values"),
         (lambda: RuleSet([(Rule(), 1)] * 100_001, 0), "100,001 rules"),
         (lambda: RuleSet.from_json(b" " * (2**26 + 1)), "limit of 67,108,864 bytes"),
