@@ -117,6 +117,7 @@ ODD_CELLS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_the_short_cut_for_long_columns_changes_nothing(read, monkeypatch, spelling):
     def outcome(content, fewest_rows):

@@ -34,6 +34,7 @@ def test_what_the_csv_module_writes_is_read_back(read, small_blocks, seed):
     assert [list(row) for row in zip(*table.values(), strict=True)] == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("good", ["oak,a", '"oak","a"'])
 @pytest.mark.parametrize("bad", ['"ash,a', 'ash,"a'])
@@ -44,6 +45,7 @@ def test_an_open_quote_is_refused_wherever_it_stands(read, small_blocks, good, b
             read(end.join(lines) + end, "--header")
 
 
+@pytest.mark.slow
 def test_an_open_quote_is_refused_where_arrow_splits_its_work(read):
     rows = "oak,aaa\n" * (2**20 // 8 + delimited.HEAD_ROWS - 3)  # Arrow parses a mebibyte at a time
     for n_more in range(5):

@@ -85,7 +85,7 @@ _ALL_FLAGS = [flag for flags in _FLAGS.values() for flag in flags]
 # Only names that are no ordinary words are safe to replace in a message. A quoted one is the user's own text.
 _FLAG_OF = {flag.parameter: flag.name for flag in _ALL_FLAGS if "_" in flag.parameter}
 _PARAMETER = re.compile(rf"(?<![\w'\"/.-])`?({'|'.join(_FLAG_OF)})`?(?![\w'\"/]|\.\w)")
-_COMPLAINT = re.compile(r"^(effort|patience|consistency|cv) must be ")
+_COMPLAINT = re.compile(r"^(effort|patience|consistency|cv|objective) (must be|needs|is for) ")
 _SETTING = re.compile(r"""\b(objective|search|concept|class_weight)=['"](\w+)['"]""")
 _ADVICE = {
     "Declare its values in `domains`": "Name it in --nominal",
@@ -104,7 +104,7 @@ def in_terms_of_flags(message: str) -> str:
     for advice, with_flag in _ADVICE.items():
         message = message.replace(advice, with_flag)
     message = _SETTING.sub(lambda match: f"--{match[1].replace('_', '-')} {match[2]}", message)
-    message = _COMPLAINT.sub(r"--\1 must be ", message).replace(" must be None or ", " must be ")
+    message = _COMPLAINT.sub(r"--\1 \2 ", message).replace(" must be None or ", " must be ")
     return _PARAMETER.sub(lambda match: _FLAG_OF[match[1]], message)
 
 
