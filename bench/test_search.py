@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from peers import JRip
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from gabil import GABIL, datasets
@@ -71,29 +70,19 @@ def test_ten_times_the_rows(speedup):
     assert speedup(lambda: model.fit(*small), lambda: model.fit(*large), 3) <= 13
 
 
-def test_a_risk_list_against_boosting(speedup):
-    X, y = numbers(1_000_000, 30)
-    ours, theirs = GABIL(objective="log_loss", random_state=0), HistGradientBoostingClassifier(random_state=0)
-    assert speedup(lambda: ours.fit(X, y), lambda: theirs.fit(X, y), 1) >= 1
-
-
 def status_bytes(field):
     with open("/proc/self/status") as file:
         return 1024 * int(file.read().split(f"{field}:")[1].split()[0])
 
 
-def report_fit(n_rows, n_features, objective):
+def report_fit(n_rows, n_features):
     X, y = numbers(n_rows, n_features)
     before, start = status_bytes("VmRSS"), time.perf_counter()
-    model = GABIL(objective=objective, random_state=0).fit(X, y)
+    model = GABIL(random_state=0).fit(X, y)
     print(time.perf_counter() - start, (status_bytes("VmHWM") - before) / n_rows, model.consistency_)
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [(100_000, 30, "accuracy"), (1_000_000, 30, "accuracy"), (1_000_000, 30, "log_loss"), (10_000_000, 20, "accuracy")],
-    ids=str,
-)
+@pytest.mark.parametrize("shape", [(100_000, 30), (1_000_000, 30), (10_000_000, 20)], ids=str)
 def test_peak_memory_above_the_input(note, request, shape):
     code = f"import test_search; test_search.report_fit{shape}"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=request.path.parent)

@@ -109,6 +109,13 @@ def test_log_loss_finds_the_true_rates(seed):
     assert "% True)" in str(model.rules_)
 
 
+def test_a_long_table_gives_a_risk_list_with_the_counts_of_all_its_rows():
+    X, y, rates = risky(150_000, 0)
+    model = GABIL(objective="log_loss", random_state=0).fit(X, y)
+    assert model.rules_.table()["rows"].sum() == len(y)
+    assert np.abs(model.predict_proba(X)[:, 1] - rates).mean() < 0.003
+
+
 def test_log_loss_takes_many_classes_weights_and_threads():
     X, y = mixed_table(0, 9000, noise=0.3, n_classes=3)
     weights = 1 + np.arange(9000) % 3

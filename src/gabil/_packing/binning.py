@@ -14,11 +14,15 @@ MAX_BINS = 4_096
 SAMPLE_ROWS = 65_536
 
 
+def even_sample(n_rows: int, size: int) -> np.ndarray:
+    """Ascending row numbers. The step is irrational, so that no period in the rows can hide a value."""
+    return np.sort((np.arange(size) * (5**0.5 - 1) / 2 % 1 * n_rows).astype(np.intp))
+
+
 def find_cuts(numbers: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     rows: slice | np.ndarray = slice(None)
     if len(numbers) > SAMPLE_ROWS:
-        # An irrational step, so that no period in the rows can hide a value.
-        rows = np.sort((np.arange(SAMPLE_ROWS) * (5**0.5 - 1) / 2 % 1 * len(numbers)).astype(np.intp))
+        rows = even_sample(len(numbers), SAMPLE_ROWS)
     sample = numbers[rows].astype(np.float64)
     order = sample.argsort()[: len(sample) - np.count_nonzero(np.isnan(sample))]
     # Whole weights add up exactly, so the order in which the CPU's sort leaves ties does not matter.

@@ -3,11 +3,17 @@
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.stats import entropy
 
 from gabil._native.data.cuts import count_decimals
+from gabil._native.data.table import Table
+from gabil._packing.binning import even_sample
 from gabil._packing.examples import Examples
 from gabil._packing.schema import Schema
 
+# A list of probabilities is searched for on this many rows, or on as many as it takes for their labels to hold this
+# many bits, if the table has more.
+SAMPLE_ROWS, SAMPLE_BITS = 32_768, 20_000
 _DIGITS: WeakKeyDictionary[Schema, np.ndarray] = WeakKeyDictionary()
 
 
@@ -35,3 +41,25 @@ def evidence_unit(examples: Examples, has_class_weights: bool) -> float:
     rows = np.bincount(examples.table.get_labels(), examples.parts[0].repeats(), len(weights))
     weights = weights / weights.max()
     return float(examples.unit * rows.sum() * (rows @ weights**2) / (rows @ weights) ** 2)
+
+
+def likelihood_sample(table: Table, effort: float, min_rows: int) -> Table:
+    """The rows on which to search for a list of probabilities: all of them, or an even sample of a long table.
+
+    A likelihood finds some structure in any amount of rows, and on a million it would give hundreds of rules that
+    nobody could read. The rarer a class is, the fewer bits the labels hold, and the longer the sample is.
+    """
+    if table.n_rows <= SAMPLE_ROWS:
+        return table
+    labels = table.get_labels()
+    bits_per_row = entropy(np.bincount(labels), base=2)
+    n_rows = max(SAMPLE_ROWS, SAMPLE_BITS / max(bits_per_row, 1e-9)) * max(effort, 1)
+    # A rule that has `min_rows` in the sample has them in the table, but that must not ask much more of it.
+    if n_rows >= table.n_rows or min_rows > n_rows / 1_000:
+        return table
+    rows = np.unique(even_sample(table.n_rows, int(n_rows)))
+    sample, weights = Table(table.layout, table.n_classes, len(rows)), table.get_weights()
+    sample.append([table.get_column(feature)[rows] for feature in range(table.layout.n_features)], labels[rows])
+    if weights is not None:
+        sample.set_weights(weights[rows])
+    return sample

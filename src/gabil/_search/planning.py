@@ -11,7 +11,7 @@ from gabil._packing.examples import Examples
 from gabil._rules.ruleset import RuleSet
 from gabil._search import constraints
 from gabil._search.checkpoint import Checkpoint
-from gabil._search.evidence import evidence_unit, extra_digits
+from gabil._search.evidence import evidence_unit, extra_digits, likelihood_sample
 from gabil._search.goals import ClassicGoal, Floor, GuidedGoal
 from gabil._search.options import Options
 from gabil._search.plans import ClassicPlan, ClassicSettings, GuidedPlan, GuidedSettings
@@ -129,6 +129,8 @@ class Request(NamedTuple):
             population = previous.population.under(self.examples)
             task = self._task(population, len(population))
             effort *= self._stream_effort(goal, previous, population)
+        if self.options.objective == "log_loss":
+            task = task._replace(table=likelihood_sample(task.table, self.options.effort, self.options.min_rows))
         unit = evidence_unit(self.examples, has_class_weights=self.options.objective != "log_loss")
         return task, GuidedSettings(
             goal.niches, unit, extra_digits(self.examples.schema), goal.is_ladder, effort, self.options.repair
