@@ -26,7 +26,7 @@ _BATCH_CELLS = 2**19
 _MOST_TOKENS = 3 * MAX_FEATURES + 10  # a sparse row has an index, a value and a comma per attribute
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"]+|\S""")
+_TOKEN = re.compile(rf"""([{{}},]|[^\s{{}},%'"]+|{_QUOTED}|%.*|\S)""")
 _SIMPLE_ROW = re.compile(r"""[^\s{}%'"<@]+""")
 _NUMERIC_TYPE = re.compile(r"(numeric|real|integer)\s*([\[(].*)?", re.IGNORECASE)
 _JAVA_DATE_FIELDS = {
@@ -41,7 +41,10 @@ def is_arff(lines: Sequence[str]) -> bool:
 
 
 def _tokens(line: str) -> list[str]:
-    tokens = [match[0] for match in islice(_TOKEN.finditer(line), _MOST_TOKENS) if match[0][0] != "%"]
+    # Splitting keeps the tokens at the odd places, and unlike `findall` it can stop early.
+    tokens = _TOKEN.split(line, _MOST_TOKENS)[1::2]
+    if tokens and tokens[-1].startswith("%"):
+        tokens.pop()
     if len(tokens) == _MOST_TOKENS:
         raise ValueError(f"it has more values than the limits of {MAX_VALUES:,} declared and {MAX_FEATURES:,} in a row")
     if "'" in tokens or '"' in tokens:

@@ -33,7 +33,7 @@ def _simplify(column: pa.Array) -> pa.Array:
         microseconds = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
         return pc.divide(microseconds.cast(pa.float64(), safe=False), 1e6)
     is_plain = (types.is_primitive(kind) and not types.is_interval(kind)) or types.is_decimal(kind)
-    if is_plain or types.is_string(kind) or types.is_large_string(kind):
+    if is_plain or types.is_null(kind) or types.is_string(kind) or types.is_large_string(kind):
         return column
     return pa.array(map(_as_text, column.to_pylist()), pa.large_string(), size=len(column))
 
