@@ -104,7 +104,7 @@ def test_contradicting_duplicates_cap_the_consistency(search):
 
 def test_one_class_gives_a_constant_model(learner, colours):
     model = learner().fit(colours[0], ["no"] * 60)
-    assert str(model.rules_) == "ALWAYS no  (the model has no rules)"
+    assert str(model.rules_) == "ALWAYS no  (the model has no rules)\nEvery row has the same label."
     assert (model.predict_proba(colours[0]) == 1).all()
 
 

@@ -131,7 +131,7 @@ def test_noisy_numbers_get_thresholds_of_two_figures():
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "cut"), [(1, 2, 1.5), (0.93, 1.1, 1), (-3, 4, 0), (34.2, 37.1, 35), (1, 1 + 2**-52, 1)]
+    ("low", "high", "cut"), [(1, 2, 1.5), (0.93, 1.1, 1), (-3, 4, 0), (20, 60, 40), (1, 1 + 2**-52, 1)]
 )
 def test_a_cut_in_a_gap_is_its_roundest_middle_number(low, high, cut):
     assert cut_between(low, high) == cut

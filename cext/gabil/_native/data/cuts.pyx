@@ -34,23 +34,23 @@ cdef inline double nearest_multiple(double number, int exponent, double halves) 
     return round(number * scale * halves) / (scale * halves) + 0.0
 
 
-cdef double roundest(double low, double high, double ideal, double otherwise) noexcept nogil:
-    """The number in [low, high] with the fewest digits, where a final 5 counts as half a digit."""
+cdef double roundest(double low, double high, double ideal, bint likes_fives) noexcept nogil:
+    """The number in [low, high] with the fewest digits, or else `ideal`. A final 5 may count as half a digit."""
     cdef double span = high - low, rounded, towards
     if not (isfinite(span) and span > 0):
-        return otherwise
+        return ideal
     if low <= 0 <= high:
         return 0.0
     cdef int exponent, halves, place, top = <int>floor(log10(span)) + 1
     for exponent in range(min(top, 22), max(top - 3, -23), -1):
-        for halves in range(1, 3):
+        for halves in range(1, 3 if likes_fives else 2):
             # If the multiple nearest the ideal falls outside, the one nearest the middle may not.
             for place in range(2):
                 towards = ideal if place == 0 else low / 2 + high / 2
                 rounded = nearest_multiple(towards, exponent, halves)
                 if low <= rounded <= high:
                     return rounded
-    return otherwise
+    return ideal
 
 
 def count_decimals(const double[::1] numbers not None):
@@ -76,7 +76,7 @@ cpdef double cut_between(double low, double high) noexcept nogil:
     cdef double middle = low / 2 + high / 2, margin = high / 4 - low / 4
     if not isfinite(margin):
         return low if isfinite(low) else min(0.0, 2 * high - 1) if high > -8e307 else -1.7976931348623157e308
-    cdef double cut = roundest(middle - margin, middle + margin, middle, middle)
+    cdef double cut = roundest(middle - margin, middle + margin, middle, False)
     return cut if low <= cut < high else low
 
 
@@ -167,7 +167,7 @@ cdef double round_split(const Sample* sample, Segment* segment, bint by_class) n
         return cut
     # A threshold keeps clear of the rows at both ends, as it does in a single gap.
     cdef double rounded = roundest(numbers[low - 1] * 0.75 + numbers[low] * 0.25,
-                                   numbers[high - 1] * 0.25 + numbers[high] * 0.75, cut, cut)
+                                   numbers[high - 1] * 0.25 + numbers[high] * 0.75, cut, True)
     if not numbers[segment.start] <= rounded < numbers[segment.stop - 1]:
         return cut
     while numbers[segment.split - 1] > rounded:
