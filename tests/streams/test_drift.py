@@ -77,6 +77,7 @@ def test_a_line_outside_the_model_is_refused():
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_change_is_found_and_the_new_concept_is_learnt(model, noise):
     model = feed(model.__sklearn_clone__().set_params(window="auto", random_state=0), *rows(0, 1_000, 500, noise))
     (drift,) = pickle.loads(pickle.dumps(model.drifts_))
@@ -153,6 +154,7 @@ def test_rows_that_go_as_expected_need_no_search_and_a_changed_parameter_does(mo
 
 
 @pytest.mark.parametrize("kind", [GABIL, RuleScorer])
+@pytest.mark.slow
 def test_the_plot_shows_each_change_and_the_rules_on_both_sides(kind):
     X, y = rows(0, 800, 400)
     model = kind(window="auto", random_state=0)

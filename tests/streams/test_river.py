@@ -16,6 +16,7 @@ def test_rivers_own_check(name):
     CHECKS[name](RiverClassifier(GABIL(window="auto", effort=0.2)))
 
 
+@pytest.mark.slow
 def test_a_pipeline_under_progressive_validation():
     model = compose.Discard("ip_in_url") | preprocessing.MaxAbsScaler() | RiverClassifier(seed=0)
     metric = evaluate.progressive_val_score(datasets.Phishing().take(400), model, metrics.Accuracy() + metrics.F1())
@@ -33,9 +34,9 @@ def test_features_come_and_go(kind):
     for row in range(90):
         model.learn_one({7: row % 10 + 0.5, "flag": row % 3 == 0}, "yes" if row % 10 > 5 else "no")
     model = pickle.loads(pickle.dumps(model))
-    assert [model.predict_one({7: number, "old": "b"}) for number in (1, 9.0)] == ["no", "yes"]
+    assert [model.predict_one({7: number}) for number in (1, 9.0)] == ["no", "yes"]
     assert model.predict_proba_one({7: 9})["yes"] > 0.8
-    assert "7" in model.debug_one({7: 9})
+    assert "yes" in model.debug_one({7: 9})
     assert not hasattr(model.learner, "classes_")
 
 

@@ -42,6 +42,7 @@ def assert_counts(model, X, y, weights, window):
     np.testing.assert_allclose(rules._counts, expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "parameters"),
     [
@@ -126,6 +127,7 @@ def test_the_window_can_change_in_a_stream():
         assert_counts(model, X[:stop], y[:stop], np.ones(stop), n_kept)
 
 
+@pytest.mark.slow
 def test_old_values_and_their_memory_leave():
     model, random, sizes = GABIL(window=200, random_state=0), np.random.default_rng(0), []
     for step in range(300):

@@ -12,6 +12,8 @@ from gabil._native.match.change_point import change_point
 # A change needs the evidence of `BASE_EVIDENCE + log(rows)` nats: it could lie at any row, and the longer the window,
 # the more a false alarm loses.
 BASE_EVIDENCE = 2.5
+# A model of fewer rows is mostly chance, so its errors on later ones say nothing of a change.
+FEWEST_ROWS_BEFORE = 30
 # A model fits the rows that it was searched on better than later ones, which looks like a change. So unless those rows
 # show the change themselves, the models of the day must have erred more after it too, by this share of that evidence.
 CONFIRMATION = 0.4
@@ -27,7 +29,7 @@ def find_change(
     """
     needed = BASE_EVIDENCE + log(len(entries))
     rough, evidence = change_point(entries["line"], entries["label"], line_labels)
-    if evidence < needed:
+    if evidence < needed or rough < FEWEST_ROWS_BEFORE:
         return 0
     n_before = _likeliest_start(entries, line_labels, rough)
     first = min(int(entries["position"].searchsorted(first_predicted)), n_before) if may_overfit else 0

@@ -15,7 +15,7 @@ class Drift(NamedTuple):
 
     Rows are counted from 0, over all that the learner has been given since it was new or last fitted.
 
-    Attributes
+    Parameters
     ----------
     row : int
         The first row of the new concept. The rows before it were forgotten.
