@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import hypergeom
 
 
 def ratio(part: np.ndarray | float, whole: np.ndarray | float) -> np.ndarray:
@@ -37,6 +36,9 @@ class Shares(NamedTuple):
 
     def p_values(self, other: "Shares") -> np.ndarray:
         """Fisher's exact test of equal shares, as twice the smaller tail. NaN where either side has no rows."""
+        # Importing scipy.stats takes most of a second, which every subcommand would spend.
+        from scipy.stats import hypergeom
+
         n_own, n_other = np.rint(self.n_rows), np.rint(other.n_rows)
         p_values, known = np.full(len(n_own), np.nan), (n_own > 0) & (n_other > 0)
         hits, other_hits = np.rint(self.share * n_own)[known], np.rint(other.share * n_other)[known]
