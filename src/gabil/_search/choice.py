@@ -1,7 +1,7 @@
 """Chooses a rung of the guided search's ladder by how it does on each held-out row.
 
 Of many candidates one always leads by luck. So each is compared row by row with parsimony 1, GABIL's own choice, and
-its lead counts only beyond its standard error.
+its lead counts only beyond what luck could give.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from gabil._search.folds import Fold
 from gabil._search.held_out import PLAIN, class_shares
 
 # The standard errors that are taken off a lead over parsimony 1.
-CAUTION = 1.0
+CAUTION = 2.0
 # The standard errors by which a candidate must beat the model without rules. Shuffled labels do not reach this.
 SIGNAL = 4.0
 # The weight of each neighbouring rung in a rung's score. Neighbours differ more by luck than by their level.
