@@ -46,6 +46,9 @@ def read_column(data: Any, where: str) -> Column:
 
 
 def _read_array(array: np.ndarray, where: str) -> Column:
+    if not array.flags.aligned:
+        # As in a field of a structured array. Native loops need aligned cells.
+        array = array.copy()
     if array.dtype.kind == "m":
         raise TypeError(f"{where} holds durations; convert them to numbers of days or seconds")
     if isinstance(array, np.ma.MaskedArray):
