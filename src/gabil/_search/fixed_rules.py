@@ -8,7 +8,7 @@ from gabil._search.options import Options
 from gabil._search.training import Training
 
 
-def _confusion(state: Training) -> np.ndarray:
+def decided_confusion(state: Training) -> np.ndarray:
     """[true class, predicted class], over all of the state's classes, in rows times their class weights."""
     confusion = np.zeros((len(state.classes), len(state.classes)))
     if state.fixed is None:
@@ -28,7 +28,7 @@ def detections(state: Training, options: Options) -> FixedCounts:
     positive = positive_label(state.classes, options)
     if state.fixed is None or positive not in state.classes:
         return FixedCounts()
-    confusion, code = _confusion(state), state.classes.index(positive)
+    confusion, code = decided_confusion(state), state.classes.index(positive)
     hits = float(confusion[code, code])
     return FixedCounts(hits, float(confusion[:, code].sum()) - hits, float(confusion[code].sum()))
 
@@ -37,5 +37,5 @@ def remaining_consistency(state: Training, consistency: float) -> float:
     """The share of the other rows that must be right, for this share of all rows to be. It may be above 1."""
     if state.fixed is None:
         return consistency
-    confusion, n_packed = _confusion(state), state.examples.table.total / state.examples.unit
+    confusion, n_packed = decided_confusion(state), state.examples.table.total / state.examples.unit
     return max(0.0, float(consistency * (n_packed + confusion.sum()) - confusion.trace()) / n_packed)

@@ -20,7 +20,7 @@ class Fitness:
     def __init__(self, function: Callable, training: Training) -> None:
         """The function is also shown the classes that have no rows, and the rows that fixed rules decide."""
         examples, classes = training.examples, training.classes
-        self.fixed = None if training.fixed is None else fixed_rules._confusion(training)
+        self.fixed = None if training.fixed is None else fixed_rules.decided_confusion(training)
         self.function, self.table, self.unit = function, examples.table, examples.unit
         self.places, self.n_classes = np.array([classes.index(label) for label in examples.classes]), len(classes)
 
