@@ -129,5 +129,6 @@ def test_ctrl_c_while_the_libraries_load_is_one_line():
     with subprocess.Popen(arguments, preexec_fn=heed_interrupts, **pipes) as process:
         next(line for line in process.stderr if line.endswith(" numpy\n"))
         os.kill(process.pid, signal.SIGINT)
+        process.stdin.close()
         said = [line for line in process.stderr if not line.startswith("import time:")]
     assert (process.returncode, said) == (130, ["gabil: error: interrupted\n"])

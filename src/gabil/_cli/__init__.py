@@ -5,9 +5,12 @@ This module imports nothing slow at its top, so that `main` is already running i
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -16,10 +19,28 @@ def _say(kind: str, message: object) -> None:
     print(f"gabil: {kind}: {text if text.isprintable() else ascii(text)[1:-1]}", file=sys.stderr)
 
 
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Python can lose a Ctrl-C that comes in the middle of an import, so it is raised after the block."""
+    pressed: list[int] = []
+    is_heeded = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not is_heeded or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        raise KeyboardInterrupt
+
+
 def _run(arguments: Sequence[str] | None) -> int:
-    from gabil._cli.arguments import build_parser
-    from gabil._cli.learner_options import in_terms_of_flags
-    from gabil._native.hitting_sets.budget import BudgetError
+    with _holding_ctrl_c():
+        from gabil._cli.arguments import build_parser
+        from gabil._cli.learner_options import in_terms_of_flags
+        from gabil._native.hitting_sets.budget import BudgetError
 
     options = build_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
