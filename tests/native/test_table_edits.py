@@ -1,5 +1,7 @@
 """A table whose rows have left, or whose features have gained genes, equals one that was packed afresh."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -100,3 +102,17 @@ def test_a_few_rows_are_binned_as_a_search_of_the_cuts_bins_them(n_cuts):
     assert (codes.tolist(), has_missing) == ([[n_cuts + 1]], True)
     with pytest.raises(ValueError, match="expected 3 numbers"):
         bin_columns([numbers], [cuts], 3)
+
+
+def test_a_table_is_unpickled_from_buffers_at_odd_addresses():
+    """Only the sanitizers notice a misaligned load on x86."""
+    sizes, buffers = (3, 6, 2, 4), []
+    codes, labels = random_rows(np.random.default_rng(0), sizes, 100)
+    table = packed(sizes, codes, labels)
+    table.set_weights(np.arange(100))
+    message = pickle.dumps(table, 5, buffer_callback=buffers.append)
+    copy = pickle.loads(message, buffers=[memoryview(b"x" + bytes(buffer.raw()))[1:] for buffer in buffers])
+    assert len(buffers) >= 2
+    assert np.array_equal(copy.get_codes(), table.get_codes())
+    assert np.array_equal(copy.get_labels(), labels)
+    assert np.array_equal(copy.get_weights(), np.arange(100))

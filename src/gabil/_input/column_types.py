@@ -230,7 +230,8 @@ def column_state(column: Column) -> dict[str, Any]:
 
 
 def restore_column(state: dict[str, Any]) -> Column:
-    """The inverse of `column_state`."""
+    """The inverse of `column_state`. Unpickled arrays may lie at any address, and native loops need them aligned."""
+    state = {key: np.require(v, requirements="A") if isinstance(v, np.ndarray) else v for key, v in state.items()}
     if state["kind"] == "categories":
         return Categories(state["codes"], state["values"], state.get("order"))
     return Times(state["moments"], Scale[state["scale"]]) if state["kind"] == "times" else state["numbers"]

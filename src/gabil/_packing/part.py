@@ -47,9 +47,11 @@ class Part:
 
     @classmethod
     def restore(cls, state: dict[str, Any], schema: Schema, n_classes: int) -> "Part":
-        table = _table_of(schema.layout, n_classes, state["codes"], state["labels"])
+        # Dask hands arrays over as views into its message, at any address. Native loops need aligned cells.
+        codes, labels = np.require(state["codes"], requirements="A"), np.require(state["labels"], requirements="A")
+        table = _table_of(schema.layout, n_classes, codes, labels)
         if state["table_weights"] is not None:
-            table.set_weights(state["table_weights"])
+            table.set_weights(np.require(state["table_weights"], requirements="A"))
         cells = {index: [restore_column(piece) for piece in pieces] for index, pieces in state["cells"].items()}
         return cls(table, state["weights"], cells, state["unit"])
 

@@ -372,7 +372,8 @@ cdef class Table:
         return Table, (self.layout, self.n_classes, self.n_rows), state
 
     def __setstate__(self, state):
-        codes, labels, weights = state
+        # Dask hands arrays over as views into its message, at any address. Native loops need aligned cells.
+        codes, labels, weights = [part if part is None else np.require(part, requirements="A") for part in state]
         self.append(codes, labels)
         if weights is not None:
             self.set_weights(weights)
