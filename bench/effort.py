@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from gabil import GABIL
 
-EFFORTS = (0.02, 0.1, 0.3, 1, 3)
+EFFORTS = (0.02, 0.3, 1, 3)
 
 
 def draw(ax, path, cap):
@@ -33,6 +33,7 @@ def draw(ax, path, cap):
     ax.plot(*measure(LEARNERS["JRip"]), "s", label="JRip")
     ax.plot(*measure(LEARNERS["HGB"]), "^", label="boosting")
     ax.set(title=path.stem, xscale="log", xlabel="seconds", ylabel="held-out accuracy, %")
+    ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.margins(y=0.12)
 
 
