@@ -109,10 +109,10 @@ def test_a_table_is_unpickled_from_buffers_at_odd_addresses():
     sizes, buffers = (3, 6, 2, 4), []
     codes, labels = random_rows(np.random.default_rng(0), sizes, 100)
     table = packed(sizes, codes, labels)
-    table.set_weights(np.arange(100))
+    table.set_weights(np.arange(1, 101))
     message = pickle.dumps(table, 5, buffer_callback=buffers.append)
     copy = pickle.loads(message, buffers=[memoryview(b"x" + bytes(buffer.raw()))[1:] for buffer in buffers])
     assert len(buffers) >= 2
     assert np.array_equal(copy.get_codes(), table.get_codes())
     assert np.array_equal(copy.get_labels(), labels)
-    assert np.array_equal(copy.get_weights(), np.arange(100))
+    assert np.array_equal(copy.get_weights(), np.arange(1, 101))
