@@ -229,9 +229,14 @@ def column_state(column: Column) -> dict[str, Any]:
     return {"kind": "numbers", "numbers": column}
 
 
+def with_aligned_arrays(state: dict[str, Any]) -> dict[str, Any]:
+    """Dask unpickles arrays as views into its message, at any address. Native loops need aligned cells."""
+    return {key: np.require(v, requirements="A") if isinstance(v, np.ndarray) else v for key, v in state.items()}
+
+
 def restore_column(state: dict[str, Any]) -> Column:
-    """The inverse of `column_state`. Unpickled arrays may lie at any address, and native loops need them aligned."""
-    state = {key: np.require(v, requirements="A") if isinstance(v, np.ndarray) else v for key, v in state.items()}
+    """The inverse of `column_state`."""
+    state = with_aligned_arrays(state)
     if state["kind"] == "categories":
         return Categories(state["codes"], state["values"], state.get("order"))
     return Times(state["moments"], Scale[state["scale"]]) if state["kind"] == "times" else state["numbers"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gabil._input.batch import Batch
-from gabil._input.column_types import Categories, Column, column_state, concatenate, restore_column
+from gabil._input.column_types import Categories, Column, column_state, concatenate, restore_column, with_aligned_arrays
 from gabil._input.values import Value
 from gabil._native.data.layout import Layout
 from gabil._native.data.table import Table
@@ -47,11 +47,10 @@ class Part:
 
     @classmethod
     def restore(cls, state: dict[str, Any], schema: Schema, n_classes: int) -> "Part":
-        # Dask hands arrays over as views into its message, at any address. Native loops need aligned cells.
-        codes, labels = np.require(state["codes"], requirements="A"), np.require(state["labels"], requirements="A")
-        table = _table_of(schema.layout, n_classes, codes, labels)
+        state = with_aligned_arrays(state)
+        table = _table_of(schema.layout, n_classes, state["codes"], state["labels"])
         if state["table_weights"] is not None:
-            table.set_weights(np.require(state["table_weights"], requirements="A"))
+            table.set_weights(state["table_weights"])
         cells = {index: [restore_column(piece) for piece in pieces] for index, pieces in state["cells"].items()}
         return cls(table, state["weights"], cells, state["unit"])
 
