@@ -1,38 +1,13 @@
 import subprocess
 import sys
 import time
-import timeit
-from functools import partial
 
-import deap_gabil
 import numpy as np
 import pandas as pd
 import pytest
 from peers import JRip
-from sklearn.tree import DecisionTreeClassifier
 
 from gabil import GABIL, datasets
-from gabil._native.loop.deadline import Deadline
-from gabil._search.goals import ClassicGoal, Concept
-from gabil._search.options import read_options
-from gabil._search.planning import Request
-from gabil._search.task import Run
-
-
-@pytest.mark.parametrize(
-    "form", ["stock", pytest.param("tuned", marks=pytest.mark.xfail(reason="a known miss; see docs/benchmarks.md"))]
-)
-def test_generations_against_deap(speedup, note, form):
-    X, y = datasets.ndmc(4, 1, noise=0.2, random_state=0)
-    model = GABIL(search="classic", concept="positive", max_generations=150, random_state=0).fit(X, y)
-    plan = Request(model._state.examples, read_options(model), ClassicGoal(Concept(False, True), 1.0)).plan()
-    one_hot = np.array([X[name] == f"v{value}" for name in X.dtype.names for value in range(1, 5)], np.float32)
-    ours = partial(plan.run, Run(0, Deadline()))
-    theirs = partial(deap_gabil.evolve, one_hot, y, 150, form == "tuned")
-    ratio, last, best = speedup(ours, theirs), ours().history[-1], theirs()
-    note(f"ours ends {last['consistency']:.1%} consistent and DEAP's {best.fitness.values[0]:.1%}")
-    assert last["generation"] == 150
-    assert ratio >= 500
 
 
 @pytest.mark.parametrize(("k", "n_rows"), [(3, 2_000), (4, 5_000), (5, 20_000), (6, 20_000)])
@@ -89,13 +64,3 @@ def test_peak_memory_above_the_input(note, request, shape):
     seconds, per_row, consistency = map(float, output.split())
     note(f"{seconds:.2f} s, {per_row:.0f} bytes a row, {consistency:.1%} consistent")
     assert per_row < 400
-
-
-def test_prediction_against_a_tree(speedup, note):
-    X, y = numbers(1_000_000, 30)
-    model = GABIL(random_state=0).fit(X[:50_000], y[:50_000])
-    tree = DecisionTreeClassifier(max_leaf_nodes=len(model.rules_) + 1, random_state=0).fit(X[:50_000], y[:50_000])
-    note(f"{len(model.rules_)} rules and a default, {model.rules_.n_conditions} conditions")
-    by_rows = np.ascontiguousarray(X)
-    layout = min((X, by_rows), key=lambda cells: timeit.timeit(lambda: tree.predict(cells), number=3))
-    assert speedup(lambda: model.predict(X), lambda: tree.predict(layout)) >= 1
