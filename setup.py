@@ -1,17 +1,21 @@
 """Builds the native modules; everything else is declared in pyproject.toml."""
 
 import os
+import platform
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("cext/kernels")
-N_CORES = os.cpu_count()
+# Windows allows a pool of at most 61 processes.
+N_CORES = min(os.cpu_count() or 1, 32)
 # Fused multiply-adds would let the CPU change a rounding, and with it the rules that a seed gives.
-FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
+GCC_FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
 if "-fsanitize" not in os.environ.get("CFLAGS", ""):
-    FLAGS += ["-O3", "-g0"]
+    GCC_FLAGS += ["-O3", "-g0"]
+# From Visual Studio 2022 on, /fp:precise fuses none either. platform.h relies on /volatile:ms.
+MSVC_FLAGS = ["/std:c11", "/fp:precise", "/volatile:ms", "/D_USE_MATH_DEFINES"]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -30,14 +34,14 @@ def extension(source: Path) -> Extension:
         [str(source), *(str(path) for path in kernels if path.suffix == ".c")],
         include_dirs=[str(KERNELS), "src/gabil/include"],
         depends=[str(path) for path in kernels if path.suffix == ".h"],
-        extra_compile_args=FLAGS,
+        extra_compile_args=MSVC_FLAGS if "MSC" in platform.python_compiler() else GCC_FLAGS,
     )
 
 
 def remove_stale_modules() -> None:
     """A compiled module whose source is gone could still be imported, and would go into the next wheel."""
     for root in [Path("src"), *Path("build").glob("lib.*")]:
-        for module in root.glob("gabil/_native/**/*.so"):
+        for module in [*root.glob("gabil/_native/**/*.so"), *root.glob("gabil/_native/**/*.pyd")]:
             name = module.name.partition(".")[0]
             if not Path("cext", module.parent.relative_to(root), f"{name}.pyx").exists():
                 module.unlink()

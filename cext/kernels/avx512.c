@@ -1,17 +1,23 @@
 /* AVX-512 with the vector population count (Ice Lake, Zen 4 and later). */
-#ifdef __x86_64__
+#include "platform.h"
+
+#ifdef GABIL_X86
 #include <immintrin.h>
-#include <stdint.h>
 
 typedef __m512i vec;
 #define TILE 8
-#define TARGET __attribute__((target("avx512f,avx512vpopcntdq")))
+#define TARGET USES("avx512f,avx512vpopcntdq")
+#define INLINE static ALWAYS_INLINE TARGET
 #define KERNEL avx512_kernel
 #define NAME "avx512"
+#define ON_BITS(operation) _mm512_##operation##_si512
+#define ON_LANES(operation) _mm512_##operation##_epi64
 
-static inline TARGET vec lane_counts(vec v) { return _mm512_popcnt_epi64(v); }
+#include "x86_operations.h"
 
-static inline TARGET int64_t lane_sum(vec v) { return _mm512_reduce_add_epi64(v); }
+INLINE vec partial_counts(vec v) { return _mm512_popcnt_epi64(v); }
+INLINE vec widen_counts(vec v) { return v; }
+INLINE int64_t lane_sum(vec v) { return _mm512_reduce_add_epi64(v); }
 
 #include "loops.h"
 #endif

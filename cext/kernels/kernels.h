@@ -52,7 +52,7 @@ typedef struct {
     void (*blend)(uint64_t *out, const uint64_t *mask, const uint64_t *a, const uint64_t *b, ptrdiff_t n_words);
 } Kernel;
 
-/* The kernels that this CPU can run, slowest first; NULL past the last. */
+/* The kernels that this CPU can run, slowest first; NULL past the last. The caller holds the GIL. */
 const Kernel *supported_kernel(int index);
 
 #endif

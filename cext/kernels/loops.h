@@ -2,26 +2,40 @@
  *
  *     vec                a vector of 64-bit lanes
  *     TILE               how many vectors stay in registers while a rule is applied
- *     TARGET             the attribute that enables its instructions
+ *     TARGET, INLINE     what lets a function use its instructions, and the same for one that is always inlined
  *     KERNEL, NAME       the symbol and the name of the resulting table
- *     lane_counts(v)     the set bits in each lane
+ *     vec_zero, vec_and, vec_or, vec_xor, vec_add, vec_shift_left
+ *     vec_and_not(a, b)  a & ~b
+ *     partial_counts(v)  the set bits, counted in parts: per byte or per lane, whichever is cheaper
+ *     widen_counts(v)    a sum of at most 31 partial counts as lanes, whose sum is the whole count
  *     lane_sum(v)        the sum of the lanes
+ *
+ * MSVC has no operators on vectors, so the loops use only these functions.
  */
 #include "kernels.h"
 
 #define LANES ((ptrdiff_t)(sizeof(vec) / sizeof(uint64_t)))
 #define BLOCK (BLOCK_WORDS / LANES)
-#define INLINE static inline __attribute__((always_inline)) TARGET
-#define EACH(i, n) _Pragma("GCC unroll 16") for (int i = 0; i < (n); i++)
+#define EACH(i, n) UNROLLED for (int i = 0; i < (n); i++)
 
 INLINE const vec *at(op_t bitmap, ptrdiff_t word) { return (const vec *)((const uint64_t *)bitmap + word); }
+
+/* a where `mask` is set, b elsewhere. */
+INLINE vec vec_select(vec mask, vec a, vec b) { return vec_or(vec_and(mask, a), vec_and_not(b, mask)); }
+
+/* Lanes whose sum is the number of bits that are set in both a and b, over n vectors. */
+INLINE vec common_counts(const vec *a, const vec *b, const int n) {
+    vec sum = vec_zero();
+    EACH(i, n) sum = vec_add(sum, partial_counts(vec_and(a[i], b[i])));
+    return widen_counts(sum);
+}
 
 static void look_up(const op_t *op, ptrdiff_t word, ptrdiff_t n_words, uint64_t *rows) {
     const uint16_t *codes = (const uint16_t *)op[0];
     const uint64_t *genes = (const uint64_t *)op[2];
     for (ptrdiff_t w = 0; w < n_words; w++) {
         for (uint64_t left = rows[w]; left; left &= left - 1) {
-            int bit = __builtin_ctzll(left);
+            int bit = lowest_bit(left);
             ptrdiff_t gene = op[3] + codes[((word + w) * 64 + bit) * op[1]];
             rows[w] ^= (~genes[gene >> 6] >> (gene & 63) & 1) << bit;
         }
@@ -32,13 +46,13 @@ static void look_up(const op_t *op, ptrdiff_t word, ptrdiff_t n_words, uint64_t 
 INLINE const op_t *narrow(const op_t *op, ptrdiff_t word, const int n, vec *rows) {
     const op_t *rejected = op + 4 + op[0], *unions = rejected + op[1];
     op_t n_unions = op[2], n_lookups = op[3];
-    for (op += 4; op < rejected; op++) EACH(i, n) rows[i] &= at(*op, word)[i];
-    for (; op < unions; op++) EACH(i, n) rows[i] &= ~at(*op, word)[i];
+    for (op += 4; op < rejected; op++) EACH(i, n) rows[i] = vec_and(rows[i], at(*op, word)[i]);
+    for (; op < unions; op++) EACH(i, n) rows[i] = vec_and_not(rows[i], at(*op, word)[i]);
     for (; n_unions; n_unions--) {
         vec any[TILE];
-        EACH(i, n) any[i] = (vec){0};
-        for (op_t left = *op++; left; left--, op++) EACH(i, n) any[i] |= at(*op, word)[i];
-        EACH(i, n) rows[i] &= any[i];
+        EACH(i, n) any[i] = vec_zero();
+        for (op_t left = *op++; left; left--, op++) EACH(i, n) any[i] = vec_or(any[i], at(*op, word)[i]);
+        EACH(i, n) rows[i] = vec_and(rows[i], any[i]);
     }
     for (; n_lookups; n_lookups--, op += 4) {
         /* A union, because an array of `vec` may not be written through a pointer to its lanes. */
@@ -65,17 +79,13 @@ static TARGET void cover(const op_t *rule, const uint64_t *within, uint64_t *out
 
 INLINE int64_t weigh(const vec *rows, const Targets *targets, ptrdiff_t label, ptrdiff_t word, const int n) {
     const vec *members = at((op_t)(targets->classes + label * targets->pitch), word);
-    if (!targets->n_planes) {
-        vec sum = {0};
-        EACH(i, n) sum += lane_counts(rows[i] & members[i]);
-        return lane_sum(sum);
-    }
+    if (!targets->n_planes) return lane_sum(common_counts(rows, members, n));
+    vec counted[TILE];
+    EACH(i, n) counted[i] = vec_and(rows[i], members[i]);
     int64_t weight = 0;
     for (ptrdiff_t p = 0; p < targets->n_planes; p++) {
         const vec *plane = at((op_t)(targets->planes + p * targets->pitch), word);
-        vec sum = {0};
-        EACH(i, n) sum += lane_counts(rows[i] & members[i] & plane[i]);
-        weight += targets->plane_weights[p] * lane_sum(sum);
+        weight += targets->plane_weights[p] * lane_sum(common_counts(counted, plane, n));
     }
     return weight;
 }
@@ -103,9 +113,9 @@ INLINE void score_tile(const op_t *op, ptrdiff_t n_hypotheses, const Targets *ta
             for (op_t n_rules = *op++; n_rules; n_rules--) {
                 EACH(i, n) rows[i] = undecided[i];
                 op = narrow(op, word, n, rows);
-                EACH(i, n) undecided[i] ^= rows[i];
+                EACH(i, n) undecided[i] = vec_xor(undecided[i], rows[i]);
             }
-            EACH(i, n) rows[i] = before[i] ^ undecided[i];
+            EACH(i, n) rows[i] = vec_xor(before[i], undecided[i]);
             credit(rows, targets, label, confusion, out, word, n);
         }
         credit(undecided, targets, default_label, confusion, out, word, n);
@@ -124,20 +134,19 @@ static TARGET void score(const op_t *hypotheses, ptrdiff_t n_hypotheses, const T
 /* Walks the list backwards, so that earlier rules overwrite later ones and nothing branches on the genes. */
 INLINE int64_t score_bytes(const uint64_t *rules, ptrdiff_t n_rules, ptrdiff_t stride, ptrdiff_t default_label,
                            const uint64_t *rejected, const ptrdiff_t n_bytes, const Targets *targets) {
-    vec right[BLOCK], missed[BLOCK], sum = {0};
+    vec right[BLOCK], missed[BLOCK];
     EACH(i, BLOCK) right[i] = at((op_t)targets->classes, default_label * targets->pitch)[i];
     while (n_rules--) {
         const uint64_t *rule = rules + n_rules * stride;
         const vec *members = at((op_t)targets->classes, (ptrdiff_t)rule[stride - 1] * targets->pitch);
-        EACH(i, BLOCK) missed[i] = (vec){0};
+        EACH(i, BLOCK) missed[i] = vec_zero();
         for (ptrdiff_t b = 0; b < n_bytes; b++) {
             ptrdiff_t entry = b * 256 + (rule[b >> 3] >> (b & 7) * 8 & 255);
-            EACH(i, BLOCK) missed[i] |= at((op_t)rejected, entry * BLOCK_WORDS)[i];
+            EACH(i, BLOCK) missed[i] = vec_or(missed[i], at((op_t)rejected, entry * BLOCK_WORDS)[i]);
         }
-        EACH(i, BLOCK) right[i] = (missed[i] & right[i]) | (~missed[i] & members[i]);
+        EACH(i, BLOCK) right[i] = vec_select(missed[i], right[i], members[i]);
     }
-    EACH(i, BLOCK) sum += lane_counts(right[i]);
-    return lane_sum(sum);
+    return lane_sum(common_counts(right, right, BLOCK));
 }
 
 static TARGET int64_t score_block(const uint64_t *rules, ptrdiff_t n_rules, ptrdiff_t stride,
@@ -151,12 +160,13 @@ static TARGET int64_t score_block(const uint64_t *rules, ptrdiff_t n_rules, ptrd
 /* Two counts share each lane sum, which is most of the cost on small tables. Tables hold under 2^31 rows. */
 INLINE void tally_some(const uint64_t *bitmaps, const int n, ptrdiff_t pitch, const uint64_t *rows,
                        ptrdiff_t n_words, ptrdiff_t step, int64_t weight, int64_t *out) {
-    vec sums[4] = {{0}, {0}, {0}, {0}};
+    vec sums[4];
+    EACH(c, 4) sums[c] = vec_zero();
     for (ptrdiff_t word = 0; word < n_words; word += step * BLOCK_WORDS)
-        EACH(i, BLOCK) EACH(c, n)
-            sums[c] += lane_counts(at((op_t)rows, word)[i] & at((op_t)bitmaps, c * pitch + word)[i]);
+        EACH(c, n)
+            sums[c] = vec_add(sums[c], common_counts(at((op_t)rows, word), at((op_t)bitmaps, c * pitch + word), BLOCK));
     for (int c = 0; c < n; c += 2) {
-        int64_t both = lane_sum(sums[c] + (sums[c + 1] << 32));
+        int64_t both = lane_sum(vec_add(sums[c], vec_shift_left(sums[c + 1], 32)));
         out[c] += weight * (both & 0xffffffff);
         if (c + 1 < n) out[c + 1] += weight * (both >> 32);
     }
@@ -171,18 +181,16 @@ static TARGET void tally(const uint64_t *bitmaps, ptrdiff_t n_bitmaps, ptrdiff_t
 }
 
 static TARGET int64_t count(const uint64_t *a, const uint64_t *b, ptrdiff_t n_words) {
-    vec sum = {0};
+    vec sum = vec_zero();
     for (ptrdiff_t word = 0; word < n_words; word += BLOCK_WORDS)
-        EACH(i, BLOCK) sum += lane_counts(at((op_t)a, word)[i] & at((op_t)b, word)[i]);
+        sum = vec_add(sum, common_counts(at((op_t)a, word), at((op_t)b, word), BLOCK));
     return lane_sum(sum);
 }
 
 static TARGET void blend(uint64_t *out, const uint64_t *mask, const uint64_t *a, const uint64_t *b,
                          ptrdiff_t n_words) {
-    for (ptrdiff_t word = 0; word < n_words; word += LANES) {
-        vec chosen = *at((op_t)mask, word);
-        *(vec *)(out + word) = (chosen & *at((op_t)a, word)) | (~chosen & *at((op_t)b, word));
-    }
+    for (ptrdiff_t word = 0; word < n_words; word += LANES)
+        *(vec *)(out + word) = vec_select(*at((op_t)mask, word), *at((op_t)a, word), *at((op_t)b, word));
 }
 
 const Kernel KERNEL = {NAME, cover, score, score_block, tally, count, blend};

@@ -1,18 +1,29 @@
 /* SSE2 logic with the scalar POPCNT instruction. */
-#ifdef __x86_64__
-#include <stdint.h>
+#include "platform.h"
 
-typedef uint64_t vec __attribute__((vector_size(16), may_alias));
+#ifdef GABIL_X86
+#include <immintrin.h>
+
+typedef __m128i vec;
 #define TILE 4
-#define TARGET __attribute__((target("popcnt")))
+#define TARGET USES("popcnt")
+#define INLINE static ALWAYS_INLINE TARGET
 #define KERNEL popcnt_kernel
 #define NAME "popcnt"
+#define ON_BITS(operation) _mm_##operation##_si128
+#define ON_LANES(operation) _mm_##operation##_epi64
 
-static inline TARGET vec lane_counts(vec v) {
-    return (vec){(uint64_t)__builtin_popcountll(v[0]), (uint64_t)__builtin_popcountll(v[1])};
+#include "x86_operations.h"
+
+INLINE int64_t low_lane(vec v) { return _mm_cvtsi128_si64(v); }
+INLINE int64_t high_lane(vec v) { return _mm_cvtsi128_si64(_mm_unpackhi_epi64(v, v)); }
+
+INLINE vec partial_counts(vec v) {
+    return _mm_cvtsi64_si128(_mm_popcnt_u64(low_lane(v)) + _mm_popcnt_u64(high_lane(v)));
 }
 
-static inline TARGET int64_t lane_sum(vec v) { return (int64_t)(v[0] + v[1]); }
+INLINE vec widen_counts(vec v) { return v; }
+INLINE int64_t lane_sum(vec v) { return low_lane(v) + high_lane(v); }
 
 #include "loops.h"
 #endif

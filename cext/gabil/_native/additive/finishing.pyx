@@ -1,5 +1,5 @@
 """Turns the best cards into what is printed: conditions the plainer way round, and small whole points."""
-from libc.math cimport lround
+from libc.math cimport llround
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport llabs
 
@@ -100,7 +100,7 @@ cdef int fit_whole_points(PointFitter fitter, Rivals rivals, Population cards, D
             refit_base(fitter)
             fitter.store(card)
         for term in range(card.n_rules, 0, -1):
-            set_ticks(card, term, size * lround(get_ticks(card, term) / <double>size))
+            set_ticks(card, term, size * llround(get_ticks(card, term) / <double>size))
             if get_ticks(card, term) == 0 and term > fitter.grammar.n_fixed:
                 delete_rule(card, term - 1)
     return points_to_double

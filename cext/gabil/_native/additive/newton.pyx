@@ -4,7 +4,7 @@ Points are in doublings of the odds and losses in bits, so the gradient is minus
 ln 2 times the variance. The inverse Hessian is kept: it says how the other points make up for a change in one.
 """
 cimport cython
-from libc.math cimport INFINITY, M_LN2, exp2, fabs, log2, lround
+from libc.math cimport INFINITY, M_LN2, exp2, fabs, llround, log2
 from libc.string cimport memcpy, memmove
 
 from gabil._native.additive.card cimport MOST_POINTS, TICKS, get_ticks, set_ticks
@@ -192,7 +192,7 @@ cdef class PointFitter:
         for term in range(self.n_terms):
             start = self.ticks[term] / <double>TICKS
             points = clip(start + share * (self.points[term] - start), MOST_POINTS if term else 1e6)
-            self.ticks[term] = lround(points * TICKS) if sign_allows(self.signs[term], points) else 0
+            self.ticks[term] = llround(points * TICKS) if sign_allows(self.signs[term], points) else 0
         self.measure()
 
     cdef void settle(self, double tolerance) noexcept nogil:
@@ -288,7 +288,7 @@ cdef class PointFitter:
                 spread = self.inverse[term * self.capacity + term]
                 if not self.column[term] and spread < least:
                     surest, least = term, spread
-            points = size * clip(lround(self.points[surest] / size), MOST_POINTS)
+            points = size * clip(llround(self.points[surest] / size), MOST_POINTS)
             self.pin(surest, points if sign_allows(self.signs[surest], points) else 0)
             self.column[surest] = 1
         self.move(INFINITY)

@@ -13,12 +13,10 @@ from gabil._native.data.bits cimport leading_zeros
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap
 
 
-cdef extern from * nogil:
-    """
-    typedef int32_t four_ticks __attribute__((vector_size(16)));
-    """
-    # A vector of four totals. Cython need only know that it can add and mask them.
-    ctypedef int32_t four_ticks
+cdef extern from "short_vectors.h" nogil:
+    ctypedef struct four_ticks "int32_quad":
+        pass
+    void add_where(four_ticks*, four_ticks mask, int32_t)
 
 
 cdef enum:
@@ -68,7 +66,7 @@ cdef void add_ticks(const uint64_t** covers, const int32_t* ticks, Py_ssize_t n_
         for term in range(n_terms):
             covered = <const uint8_t*>(covers[term] + word) + 4 * half
             for i in range(8):
-                sums[i] += LANES[covered[i // 2]][i % 2] & ticks[term]
+                add_where(sums + i, LANES[covered[i // 2]][i % 2], ticks[term])
         memcpy(totals + 32 * half, sums, sizeof(sums))
 
 

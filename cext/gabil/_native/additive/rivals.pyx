@@ -4,7 +4,7 @@ The softmax loss is the logistic loss of one class against the rest, with an off
 telling the rest apart. That class's card changes only the first part, so it is searched as if there were two.
 """
 cimport cython
-from libc.math cimport exp2, log2, lround
+from libc.math cimport exp2, llround, log2
 from libc.string cimport memset
 
 from gabil._native.additive.card cimport TICKS, get_ticks
@@ -99,7 +99,7 @@ cdef class Rivals:
         self.spread_words()
         for i in range(self.table.n_rows):
             ticks = self.rows[i].highest + TICKS * log2(self.rows[i].odds)
-            self.offsets[i] = -lround(ticks)
+            self.offsets[i] = -llround(ticks)
             if self.table.labels[i] != label:
                 loss += row_weight(self.table, i) * (ticks - self.own[i])
         self.loss = loss / (TICKS * self.unit)

@@ -16,12 +16,11 @@ from gabil._native.data.bits cimport fill_bits, has_bit, lowest_bit, set_bit
 from gabil._native.data.layout cimport allow_only
 
 
-cdef extern from * nogil:
-    """
-    typedef long long moment_pair __attribute__((vector_size(16)));
-    """
-    # Both fields of a Moments, added in one instruction. Cython need only know that it can add them.
-    ctypedef long long moment_pair
+cdef extern from "short_vectors.h" nogil:
+    # Both fields of a Moments, added in one instruction.
+    ctypedef struct moment_pair "int64_pair":
+        pass
+    void add_pair(moment_pair*, moment_pair)
 
 
 cdef struct Group:
@@ -92,11 +91,11 @@ cdef void add_rows(Table table, const uint64_t* rows, const Moments* moments, Py
                 for f in range(n_features):
                     values = <moment_pair*>sums + features[f].first
                     for i in range(4):
-                        values[codes[i][f]] += added[i]
+                        add_pair(values + codes[i][f], added[i])
                 n = 0
     for i in range(n):
         for f in range(n_features):
-            (<moment_pair*>sums)[features[f].first + codes[i][f]] += added[i]
+            add_pair(<moment_pair*>sums + features[f].first + codes[i][f], added[i])
 
 
 @cython.final

@@ -6,7 +6,7 @@ only the second has a card to search.
 """
 cimport cython
 from cpython.ref cimport PyObject
-from libc.math cimport INFINITY, ceil, exp, log2, lround, sqrt
+from libc.math cimport INFINITY, ceil, exp, llround, log2, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 from gabil._native.additive.card cimport TICKS, get_ticks, set_ticks
@@ -182,7 +182,7 @@ cdef class Additive(Evolution):
             if label == 0:
                 reference = weight
             card = self.cards.members + label
-            set_ticks(card, 0, lround(TICKS * (weight - reference)))
+            set_ticks(card, 0, llround(TICKS * (weight - reference)))
             for i in range(self.grammar.n_fixed if label >= self.first else 0):
                 insert_rule(card, i, rule_at(given, i))
                 set_ticks(card, i + 1, 0)
@@ -339,7 +339,7 @@ cdef class Additive(Evolution):
             for i in range(self.grammar.n_fixed, card.n_rules):
                 insert_rule(best, best.n_rules, rule_at(card, i))
                 rule_at(best, best.n_rules - 1)[best.stride - 1] = label
-        best.correct = lround(correct * (<double>self.table.total / table.total))
+        best.correct = llround(correct * (<double>self.table.total / table.total))
         return 0
 
     cdef Reason verdict(self) noexcept nogil:
@@ -351,7 +351,7 @@ cdef class Additive(Evolution):
         for label in range(self.first, self.cards.size):
             card = self.cards.members + label
             orient(self.parent, card)
-            set_ticks(card, 0, get_ticks(card, 0) + lround(TICKS * (self.thinning[0] - self.thinning[label])))
+            set_ticks(card, 0, get_ticks(card, 0) + llround(TICKS * (self.thinning[0] - self.thinning[label])))
             if self.reason == CONVERGED and card.n_rules >= self.grammar.n_fixed + MOST_RULES:
                 self.reason = MAX_RULES
         with gil:

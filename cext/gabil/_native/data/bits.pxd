@@ -2,9 +2,9 @@
 from libc.stdint cimport uint64_t
 
 
-cdef extern from * nogil:
-    int lowest_bit "__builtin_ctzll"(uint64_t)
-    int leading_zeros "__builtin_clzll"(uint64_t)
+cdef extern from "platform.h" nogil:
+    int lowest_bit(uint64_t)
+    int leading_zeros(uint64_t)
 
 
 cdef inline int popcount(uint64_t v) noexcept nogil:

@@ -8,6 +8,7 @@ from libc.string cimport memcpy, memset
 from gabil._native.data.bits cimport fill_bits, find_bit, has_bit, lowest_bit, set_bit
 from gabil._native.data.kernels cimport BLOCK_WORDS
 from gabil._native.data.layout cimport allow_only
+from gabil._native.data.platform cimport prefetch
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap, row_weight
 from gabil._native.loop.language cimport ANY_LABEL, allows_set, open_side, plain_language
 from gabil._native.loop.random_numbers cimport below
@@ -25,10 +26,6 @@ cdef enum:
 cdef enum:
     # The shapes of a condition on an ordered feature.
     AT_MOST, ABOVE, BETWEEN, NOT_MISSING, MISSING
-
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void*)
 
 
 cdef inline double rough_log2(double x) noexcept nogil:

@@ -1,8 +1,8 @@
 """What ends a call early: its time limit, Ctrl-C, and an error in any of its searches."""
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.time cimport perf_counter as now
 from libc.math cimport INFINITY
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 import time
 
@@ -15,12 +15,6 @@ STOP_REASONS = (
     None, "evolved", "repaired", "unattainable", "converged", "max_rules", "max_conditions", "max_generations",
     "max_time", "callback", "interrupted", "max_total_conditions", "stalled",
 )
-
-
-cdef inline double now() noexcept nogil:
-    cdef timespec reading
-    clock_gettime(CLOCK_MONOTONIC, &reading)
-    return reading.tv_sec + 1e-9 * reading.tv_nsec
 
 
 @cython.final

@@ -1,8 +1,11 @@
+from libc.stdint cimport int64_t
+
+
 cdef class ThreadPool:
     cdef Py_ssize_t n_threads
     # Tickets only grow: [first, limit) are the tasks in hand.
-    cdef long first, limit, claimed, done
-    cdef long n_serving, stopping
+    cdef int64_t first, limit, claimed, done
+    cdef int64_t n_serving, stopping
     cdef list helpers
     cdef object failure
     cdef bint failed

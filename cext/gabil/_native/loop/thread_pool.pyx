@@ -1,26 +1,15 @@
 """Threads that share numbered tasks without the GIL. They live for one search, so `fork` is safe."""
-from posix.unistd cimport usleep
+from gabil._native.data.platform cimport compare_and_swap, fetch_add, load_acquire, sleep_microseconds, yield_thread
 
 import threading
 
 
-cdef extern from "<sched.h>" nogil:
-    """
-    #define load_ticket(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
-    #define add_ticket(p, n) __atomic_fetch_add(p, n, __ATOMIC_ACQ_REL)
-    """
-    int sched_yield()
-    long load_ticket(long*)
-    long add_ticket(long*, long)
-    bint swap_ticket "__sync_bool_compare_and_swap"(long*, long, long)
-
-
-cdef inline void pause(long n_pauses) noexcept nogil:
+cdef inline void pause(int64_t n_pauses) noexcept nogil:
     # Tasks come microseconds apart, sooner than a sleeping thread would wake.
     if n_pauses < 2000:
-        sched_yield()
+        yield_thread()
     else:
-        usleep(200)
+        sleep_microseconds(200)
 
 
 cdef class ThreadPool:
@@ -30,11 +19,11 @@ cdef class ThreadPool:
 
     cdef int share(self, Py_ssize_t n_tasks) except -1 nogil:
         """Does tasks 0 to n_tasks - 1 and returns when all have ended."""
-        cdef long n_pauses = 0
+        cdef int64_t n_pauses = 0
         self.first = self.limit
-        add_ticket(&self.limit, n_tasks)
+        fetch_add(&self.limit, n_tasks)
         self.drain(0)
-        while load_ticket(&self.done) < self.limit:
+        while load_acquire(&self.done) < self.limit:
             pause(n_pauses)
             n_pauses += 1
         return self.reraise() if self.failed else 0
@@ -46,28 +35,28 @@ cdef class ThreadPool:
     cdef int drain(self, Py_ssize_t thread) except -1 nogil:
         """Works until no task is left to claim, and says whether it did any."""
         cdef bint worked = False
-        cdef long ticket = load_ticket(&self.claimed)
-        while ticket < load_ticket(&self.limit):
-            if swap_ticket(&self.claimed, ticket, ticket + 1):
+        cdef int64_t ticket = load_acquire(&self.claimed)
+        while ticket < load_acquire(&self.limit):
+            if compare_and_swap(&self.claimed, ticket, ticket + 1):
                 self.work(ticket - self.first, thread)
-                add_ticket(&self.done, 1)
+                fetch_add(&self.done, 1)
                 worked = True
-            ticket = load_ticket(&self.claimed)
+            ticket = load_acquire(&self.claimed)
         return worked
 
     def serve(self, Py_ssize_t thread):
-        cdef long n_pauses = 0
-        add_ticket(&self.n_serving, 1)
+        cdef int64_t n_pauses = 0
+        fetch_add(&self.n_serving, 1)
         try:
             with nogil:
-                while not load_ticket(&self.stopping):
+                while not load_acquire(&self.stopping):
                     n_pauses = 0 if self.drain(thread) else n_pauses + 1
                     pause(n_pauses)
         except BaseException as error:
             self.failure, self.failed = error, True
-            add_ticket(&self.done, 1)
+            fetch_add(&self.done, 1)
         finally:
-            add_ticket(&self.n_serving, -1)
+            fetch_add(&self.n_serving, -1)
 
     cdef int start_threads(self) except -1:
         self.helpers = []
@@ -78,10 +67,10 @@ cdef class ThreadPool:
 
     cdef int join_threads(self) except -1:
         """Returns when no helper is in a task. The wait is native, so that Ctrl-C cannot cut it short."""
-        cdef long n_pauses = 0
-        add_ticket(&self.stopping, 1)
+        cdef int64_t n_pauses = 0
+        fetch_add(&self.stopping, 1)
         with nogil:
-            while load_ticket(&self.n_serving):
+            while load_acquire(&self.n_serving):
                 pause(n_pauses)
                 n_pauses += 1
         for helper in self.helpers or ():
