@@ -143,7 +143,7 @@ class RuleScorer(Learner[Training]):
             The labels.
         """
         frame = self._read_again(X)
-        return self.classes_.take(self.scorecard_._predicted_codes(frame))
+        return self.scorecard_._predicted(frame, self.classes_)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Turn each row's total into probabilities.

@@ -46,6 +46,8 @@ class Frame:
     n_rows: int
     n_columns: int
     fetch: Callable[[int], Any]
+    # A column's first cell as its library gives it, where that costs much less than to read the column.
+    first_cell: Callable[[int], Any] | None = None
 
     def name(self, index: int) -> str:
         """The column's own name, or x0, x1 and so on."""
@@ -74,7 +76,7 @@ def _read_array(X: Any) -> Frame:
         array = np.asarray(array)
     if array.dtype.names and array.ndim == 1:
         fields = list(array.dtype.names)
-        return Frame(fields, len(array), len(fields), lambda index: array[fields[index]])
+        return Frame(fields, len(array), len(fields), lambda index: array[fields[index]], lambda index: array[0][index])
     if array.shape == (0,):
         raise ValueError("X is empty: it has no rows")
     if array.ndim == 1 and isinstance(array[0], list | tuple | np.ndarray):
@@ -86,7 +88,12 @@ def _read_array(X: Any) -> Frame:
             f"X must be a table of rows and columns, but has {array.ndim} dimension(s). Reshape your data: "
             "[row] for one row, or [[value] for value in X] for one column"
         )
-    return Frame(None, array.shape[0], array.shape[1], lambda index: array[:, index])
+    return Frame(None, array.shape[0], array.shape[1], lambda index: array[:, index], lambda index: array[0, index])
+
+
+def _first_polars_cell(series: Any) -> Any:
+    """The series itself if it may hold a date, which polars cannot always turn into Python's."""
+    return series if series.dtype.is_temporal() or series.dtype.is_nested() else series[0]
 
 
 def read_frame(X: Any) -> Frame:
@@ -98,6 +105,9 @@ def read_frame(X: Any) -> Frame:
     elif is_pandas(X, "DataFrame"):
         names = _names(X.columns.tolist())
         frame = Frame(names, len(X), X.shape[1], lambda index: X.iloc[:, index] if names is None else X[names[index]])
+        frame.first_cell = lambda index: X.iat[0, index]
+    elif is_instance(X, "polars", "DataFrame"):
+        frame = Frame(X.columns, X.height, X.width, X.to_series, lambda index: _first_polars_cell(X.to_series(index)))
     elif isinstance(table := wrap(X), nw.DataFrame):
         frame = Frame(_names(table.columns), *table.shape, lambda index: table[:, index])
     elif isinstance(table, nw.LazyFrame):

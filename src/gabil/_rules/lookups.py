@@ -4,19 +4,23 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from math import ceil, floor, inf, nextafter
-from typing import NamedTuple
+from math import ceil, floor, inf, nan, nextafter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabil._input.column_types import NO_TIME, Categories, Column, as_categories, as_exact_numbers, as_times
 from gabil._input.spelling import Spellings
-from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, scale_of
-from gabil._native.data.encoding import bin_numbers
+from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, plain, scale_of
 from gabil._rules.conditions import HIGHEST, LOWEST, Condition, Edge
 
-# What `bin_numbers` can take.
-_MOST_CUTS = 65_534
+# The types of cell that need no column around them to be understood, each with its built-in type.
+_SIMPLE_TYPES: dict[type, type] = {
+    **dict.fromkeys([float, np.float32, np.float64], float),
+    **dict.fromkeys([int, *(np.dtype(code).type for code in np.typecodes["AllInteger"])], int),
+    **dict.fromkeys([bool, np.bool_], bool),
+    **dict.fromkeys([str, np.str_], str),
+}
 
 
 class Placed(NamedTuple):
@@ -30,6 +34,15 @@ def _placed(codes: np.ndarray, places: np.ndarray) -> Placed:
     if len(places) > len(codes):
         return Placed(np.arange(len(codes), dtype=np.int32), places.take(codes))
     return Placed(np.ascontiguousarray(codes), places)
+
+
+def _simple(cell: Any) -> Value | None:
+    """The cell as a built-in string, boolean or number that a float holds, with NaN for missing. Otherwise None."""
+    kind = _SIMPLE_TYPES.get(type(cell))
+    if kind is None:
+        return nan if cell is None else None
+    value = kind(cell)
+    return None if kind is int and abs(value) > MAX_EXACT_FLOAT else value
 
 
 class BoundsLookup:
@@ -50,7 +63,7 @@ class BoundsLookup:
         return [*turns, self.missing] if condition.missing else turns
 
     @cached_property
-    def _float_cuts(self) -> np.ndarray:
+    def float_cuts(self) -> np.ndarray:
         """The last float below each edge."""
         cuts = []
         for edge in self.edges:
@@ -69,27 +82,30 @@ class BoundsLookup:
             return as_exact_numbers(column, self.name)
         return as_times(column, self.name, self.scale)
 
-    def place(self, column: Column) -> Placed:
-        """Compares exactly, whatever the types of the cells and the bounds."""
-        if self.scale is Scale.NUMBER:
-            codes = self._place_numbers(as_exact_numbers(column, self.name))
-        else:
+    def place(self, column: Column) -> Placed | np.ndarray:
+        """Compares exactly, whatever the types of the cells and the bounds.
+
+        Cells that floats can stand for come back as floats, which the sieve compares with `float_cuts` as it goes.
+        """
+        if self.scale is not Scale.NUMBER:
             positions = as_times(column, self.name, self.scale).positions
             codes = self._place_integers(positions)
             codes[positions == NO_TIME] = self.missing
-        return _placed(codes, self._places)
-
-    def _place_numbers(self, numbers: np.ndarray) -> np.ndarray:
+            return _placed(codes, self._places)
+        numbers = as_exact_numbers(column, self.name)
         if numbers.dtype == object:
             places = [bisect_right(self.edges, Edge(n, False)) if n == n else self.missing for n in numbers]
-            return np.array(places, np.int32)
+            return _placed(np.array(places, np.int32), self._places)
         if numbers.dtype.kind != "f" and not self._floats_suffice:
-            return self._place_integers(numbers)
-        if numbers.dtype not in (np.float32, np.float64):
-            numbers = numbers.astype(np.float64)
-        if len(self.edges) <= _MOST_CUTS:
-            return bin_numbers(numbers, self._float_cuts)
-        return np.where(np.isnan(numbers), self.missing, self._float_cuts.searchsorted(numbers)).astype(np.int32)
+            return _placed(self._place_integers(numbers), self._places)
+        return numbers if numbers.dtype in (np.float32, np.float64) else numbers.astype(np.float64)
+
+    def place_cell(self, cell: Any) -> int | None:
+        """The place of a simple cell. None if it must be read as a column."""
+        number = _simple(cell)
+        if not isinstance(number, int | float):
+            return None
+        return bisect_right(self.edges, (number, False)) if number == number else self.missing
 
     def _place_integers(self, integers: np.ndarray) -> np.ndarray:
         limits, cuts = np.iinfo(integers.dtype), self._integer_cuts
@@ -135,6 +151,19 @@ class ValuesLookup:
             elif set(places) <= {0, self.missing}:
                 self._warn_of_other_kind(spelt)
         return _placed(column.codes, np.array(places, np.intp))
+
+    def place_cell(self, cell: Any) -> int | None:
+        """The place of a simple cell. None if it must be read as a column, or calls for a warning."""
+        value = _simple(cell)
+        if value is None:
+            return None
+        if value in self._index:
+            return self._index[value]
+        value = plain(value, self.name)
+        if value is None:
+            return self.missing
+        is_just_unnamed = scale_of(value) in self._scales and self._spellings.find(value) is value
+        return 0 if is_just_unnamed or not self._scales else None
 
     def _warn_of_spelling(self, cells: list[Value | None], spelt: list[Value | None]) -> None:
         cell, named = next(pair for pair in zip(cells, spelt, strict=True) if pair[0] != pair[1])

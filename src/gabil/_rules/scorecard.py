@@ -1,7 +1,7 @@
 """The additive model: rules whose whole points add up to a total that gives the probability."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -19,6 +19,9 @@ from gabil._rules.scorecard_odds import Counts, Odds, add_up, count_matches, pri
 from gabil._rules.storage import Document
 
 Points: TypeAlias = int | Mapping[Any, int]
+
+# From so many rows on, a table of all possible totals repays the calls that build it.
+_MANY_ROWS = 512
 
 
 class Scorecard(Model):
@@ -154,14 +157,31 @@ class Scorecard(Model):
         return self._get_matcher().matching(read_frame(X))
 
     def _totals(self, X: Any) -> np.ndarray:
-        return add_up(self._matches(X), self._points)
+        """[row, class], or with two classes the one column of the positive class."""
+        points = self._points if len(self._classes) > 2 else self._points[:, self._positive, None]
+        return self._get_matcher().totals(read_frame(X), points)
+
+    def _from_totals(self, X: Any, outcomes: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Each row's line of `outcomes(totals[row, class])`. Where totals are fewer than rows, each is done once."""
+        totals = self._totals(X)
+        if len(self._classes) > 2:
+            return outcomes(totals)
+        if len(totals) < _MANY_ROWS or len(totals) < abs(self._points).sum():
+            return outcomes(self._by_class(totals))
+        lowest, highest = self._points.clip(max=0).sum(), self._points.clip(min=0).sum()
+        totals -= lowest
+        return outcomes(self._by_class(np.arange(lowest, highest + 1))).take(totals[:, 0], axis=0)
 
     def _by_class(self, totals: Any) -> np.ndarray:
         """[total, class] from the totals of the positive class."""
         return np.outer(totals, np.arange(len(self._classes)) == self._positive)
 
+    def _predicted(self, X: Any, labels: np.ndarray) -> np.ndarray:
+        """Each row's likeliest class, as the entry of `labels` that stands for it."""
+        return self._from_totals(X, lambda totals: labels.take(self._odds.scores(totals).argmax(axis=1)))
+
     def _predicted_codes(self, X: Any) -> np.ndarray:
-        return self._odds.scores(self._totals(X)).argmax(axis=1)
+        return self._predicted(X, np.arange(len(self._classes)))
 
     def _cutoff(self) -> int:
         """With two classes, the lowest total that predicts the positive one."""
@@ -183,7 +203,7 @@ class Scorecard(Model):
             The totals, as integers.
         """
         totals = self._totals(X)
-        return totals if len(self._classes) > 2 else totals[:, self._positive].copy()
+        return totals if len(self._classes) > 2 else totals[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
         """Give each row its likeliest class, class weights included.
@@ -198,7 +218,7 @@ class Scorecard(Model):
         ndarray of shape (n_rows,)
             The labels. The first in `classes` wins a tie.
         """
-        return label_array(self._classes).take(self._predicted_codes(X))
+        return self._predicted(X, label_array(self._classes))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Turn each row's total into probabilities. Class weights, if the learner had any, multiply the odds.
@@ -213,7 +233,7 @@ class Scorecard(Model):
         ndarray of shape (n_rows, n_classes)
             The probabilities, in the order of `classes`.
         """
-        return self._odds.probabilities(self._totals(X))
+        return self._from_totals(X, self._odds.probabilities)
 
     def explain(self, X: Any) -> list[str]:
         """Say how each row comes by its total.
