@@ -336,6 +336,15 @@ def test_serial_numbers_are_left_out_unless_declared():
     assert columns_used(learner(domains={"id": "numeric"}).fit(X, y)) == {"id"}
 
 
+@pytest.mark.parametrize("blank", [None, ""])
+def test_a_column_can_turn_out_to_be_free_text_in_a_stream(blank):
+    X = pd.DataFrame({"c": [blank if n % 8 else f"note {n}" for n in range(640)], "other": 1})
+    y = np.arange(640) % 8 == 0
+    model = GABIL(random_state=0).partial_fit(X[:80], y[:80]).partial_fit(X[80:], y[80:])
+    assert model.rules_.table()["rows"].sum() == 640
+    assert model.predict(pd.DataFrame({"c": [blank, "a new note"], "other": 1})).tolist() == [False, True]
+
+
 @pytest.mark.parametrize(("blank", "text"), [(None, "c is not missing"), ("", 'c != ""')])
 def test_whether_a_mostly_blank_column_is_filled_can_decide(blank, text):
     X = pd.DataFrame({"c": [blank if n % 8 else f"note {n}" for n in range(640)], "other": 1})

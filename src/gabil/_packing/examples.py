@@ -272,7 +272,7 @@ class Examples:
         pieces, known = [batch.columns[index] for batch in batches], self.schema.features[index] if self.parts else None
         has_cells = self.streaming and index not in self.settled
         feature = self.chooser.choose(index, pieces, labels, batches[0].weights, known, has_cells)
-        if known is not None and isinstance(feature, Nominal) and feature.values == [None]:
+        if known is not None and type(feature) is Nominal and feature.values == [None]:
             # A column whose values have all left the window keeps its kind, which stored rules rely on.
             return with_missing(known)
         if not isinstance(feature, Binned):
