@@ -79,7 +79,7 @@ class RuleScorer(Learner[Training]):
         the last search. This consistency leaves out class weights.
     """
 
-    objective = "log_loss"
+    __module__ = "gabil"
     scorecard_: Scorecard
     consistency_: float
     _state_type = Training
@@ -178,6 +178,7 @@ class RuleScorer(Learner[Training]):
 
     def _read_options(self) -> Options:
         options = super()._read_options()
+        options.objective = "log_loss"
         additive.fixed_rules(options)
         return options
 

@@ -31,6 +31,18 @@ class Report:
     def __init__(self) -> None:
         raise TypeError("a Report is made by the method `report` of a RuleSet or a Scorecard")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Built-in types and arrays, so that a pickle names no private class."""
+        parts = [(title, notes, [tuple(column) for column in columns]) for title, notes, columns in self._sections]
+        return {"summary": self._summary, "sections": parts, "tables": self._tables, "ranked_by": self._ranked_by}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._summary, self._tables, self._ranked_by = state["summary"], state["tables"], state["ranked_by"]
+        self._sections = [
+            sections.Section(title, notes, [sections.Column(*column) for column in columns])
+            for title, notes, columns in state["sections"]
+        ]
+
     def _frame(self, name: str, needs: str, index: str | None) -> Any:
         if name not in self._tables:
             raise AttributeError(f"this report has no {name}; that needs {needs}")
