@@ -1,9 +1,16 @@
-"""The public surface: interface.txt is the released one and never changes, and interface-next.txt is today's."""
+"""The public surface. A release's interface file never changes, and interface-next.txt has what is new since."""
 
 import ast
 
 import pytest
-from surface import NEXT, RELEASED, surface
+from surface import NEXT, releases, surface, unreleased
+
+RELEASES = releases()
+
+
+@pytest.fixture(scope="module")
+def present():
+    return surface()
 
 
 def parameters(line):
@@ -36,7 +43,15 @@ def command_holds(released, present):
     return old_places == places and set(old) <= set(new)
 
 
+def names_hold(released, present):
+    """A result may gain attributes or columns, and a flag choices."""
+    (old_owner, _, old), (owner, _, new) = released.partition(": "), present.partition(": ")
+    return old_owner == owner and set(old.split()) <= set(new.split())
+
+
 def holds(released, present):
+    if released.startswith("names in "):
+        return names_hold(released, present)
     if released.startswith("$ "):
         return command_holds(released, present)
     if released.startswith("gabil.") and "(" in released:
@@ -44,19 +59,20 @@ def holds(released, present):
     return released == present
 
 
-def test_every_released_line_still_holds():
-    present, released = surface(), RELEASED.read_text("utf-8").splitlines()
-    assert [old for old in released if not any(holds(old, new) for new in present)] == []
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_released_line_still_holds(present, release):
+    assert [old for old in RELEASES[release] if not any(holds(old, new) for new in present)] == []
 
 
-def test_the_c_table_only_grows_at_its_end():
-    present, released = surface(), RELEASED.read_text("utf-8").splitlines()
-    old, new = ([line for line in lines if line.startswith("gabil_api:")] for lines in (released, present))
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_c_table_only_grows_at_its_end(present, release):
+    old, new = ([line for line in lines if line.startswith("gabil_api:")] for lines in (RELEASES[release], present))
     assert new[: len(old)] == old != []
 
 
-def test_the_present_surface_is_as_pinned():
-    assert surface() == NEXT.read_text("utf-8").splitlines(), "if the change is meant, run: python tests/surface.py"
+def test_the_present_surface_is_as_pinned(present):
+    pinned = NEXT.read_text("utf-8").splitlines()
+    assert unreleased(present) == pinned, "if the change is meant, run: python tests/surface.py"
 
 
 @pytest.mark.parametrize(
@@ -91,3 +107,11 @@ def test_which_changes_to_a_signature_break_a_program(present, expected):
 )
 def test_which_changes_to_a_subcommand_break_a_script(present, expected):
     assert holds("$ gabil show MODEL --sql", present) == expected
+
+
+@pytest.mark.parametrize(
+    ("present", "expected"),
+    [("names in f(): new rows share", True), ("names in f(): rows", False), ("names in g(): rows share", False)],
+)
+def test_which_changes_to_a_result_break_a_program(present, expected):
+    assert holds("names in f(): rows share", present) == expected

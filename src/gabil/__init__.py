@@ -33,7 +33,7 @@ __all__ = [
     "VersionSpace",
     "get_include",
 ]
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 # Importing scikit-learn takes a second, so each class is imported when it is first asked for. The command needs
 # that to answer --help and Ctrl-C at once.

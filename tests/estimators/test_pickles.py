@@ -73,7 +73,7 @@ def test_a_new_pickle_names_only_public_classes():
     assert not [name for name in ours if "._" in name]
 
 
-@pytest.mark.parametrize("kind", [GABIL, AGABIL, VersionSpace, gabil.RuleFeatures])
+@pytest.mark.parametrize("kind", [GABIL, AGABIL, gabil.RuleScorer, VersionSpace, gabil.RuleFeatures])
 def test_a_pickle_from_a_later_release_is_refused(kind):
     state = kind().__getstate__() | {"gabil_state_version": 99}
     with pytest.raises(ValueError, match="version 99, newer"):

@@ -1,6 +1,6 @@
-"""Saves a pickle of everything that can be pickled, with what it answered, as the fixtures of one release.
+"""The script that wrote pickles-1 under gabil 1.0: a pickle of everything that it could pickle, with what it answered.
 
-Run it once, with that release installed: ``python make_pickles.py FOLDER``. Fixtures are never made again.
+The tests ask those pickles the same questions again. The fixtures of later releases come from make_fixtures.py.
 """
 
 import json
