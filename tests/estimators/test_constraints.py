@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import mixed_table
+from sklearn.base import clone
 from sklearn.metrics import precision_score, recall_score
 
 from gabil import AGABIL, GABIL, RuleSet
@@ -75,6 +76,19 @@ def test_fixed_rules_stay_first_and_count_towards_the_limits(kind, aim):
         assert rules.n_conditions <= 9
         assert rules.table()["rows"].tolist() == np.bincount(rules.apply(X), minlength=len(rules) + 1).tolist()
     assert len(rules) > 2
+
+
+@pytest.mark.parametrize("kind", [GABIL, AGABIL])
+@pytest.mark.parametrize("key", ["in", "not_in"])
+def test_a_fixed_rule_with_a_misspelt_value_draws_a_warning(kind, key):
+    X, y = pd.DataFrame({"colour": ["red", "blue"] * 20}), [1, 0] * 20
+    model = kind(fixed_rules=RuleSet([({"colour": {key: ["red", "bleu"]}}, 1)], 0), random_state=0)
+    with pytest.warns(UserWarning, match="the value 'bleu', which column 'colour'") as caught:
+        model.fit(X, y)
+    assert [warning.filename for warning in caught] == [__file__]
+    # Warnings are errors here. A declared value draws none, and neither does one that a stream may yet bring.
+    clone(model).partial_fit(X, y)
+    model.set_params(domains={"colour": ["red", "blue", "bleu"]}).fit(X, y)
 
 
 def test_a_consistency_counts_the_errors_of_fixed_rules():

@@ -20,6 +20,7 @@ from gabil._packing.examples import Examples
 from gabil._parameters import new_random
 from gabil._rules.ruleset import RuleSet
 from gabil._search.constraints import check_combination, directions
+from gabil._search.fixed_rules import warn_of_unknown_values
 from gabil._search.options import Options, read_options
 from gabil._search.parallel import map_in_threads
 from gabil._search.runner import Runner
@@ -166,6 +167,8 @@ class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
             batch = read_batch(frame, y, sample_weight, spread)
             classes = state.all_classes(batch, read_classes(declared))
             state.add(batch, classes, options, self._target_consistency(options), spread, self._settings(options))
+            if not streaming:
+                warn_of_unknown_values(state, batch)
             if state.stream.is_resting:
                 self._rest(state)
                 return self

@@ -1,11 +1,37 @@
 """What the rows that fixed rules decide add to a list's totals. The search sees only the other rows."""
 
+import warnings
+
 import numpy as np
 
+from gabil._input.batch import Batch
+from gabil._input.column_types import Categories
+from gabil._input.spelling import Spellings
+from gabil._input.values import in_order
+from gabil._rules.conditions import ValueSet
 from gabil._search.constraints import positive_label
 from gabil._search.goals import FixedCounts
 from gabil._search.options import Options
 from gabil._search.training import Training
+
+
+def warn_of_unknown_values(state: Training, batch: Batch) -> None:
+    """A policy may name a value that these rows lack, so it is no error. More often the value is misspelt."""
+    if state.fixed is None:
+        return
+    for name, column in zip(state.examples.names, batch.columns, strict=True):
+        conditions = [rule._conditions[name] for rule in state.fixed._rules if name in rule._conditions]
+        # A run of ordered categories brings its own values, in its order.
+        named = {value for condition in conditions if type(condition) is ValueSet for value in condition.values}
+        if named and isinstance(column, Categories):
+            known = {*column.values, *(state.examples.domains.get(name) or ())}
+            unknown = in_order(named - set(map(Spellings(named).find, known)))
+            if unknown:
+                warnings.warn(
+                    f"fixed_rules name the value {unknown[0]!r}, which column {name!r} does not have; "
+                    "if other rows may hold it, declare the column's values in `domains`",
+                    stacklevel=4,
+                )
 
 
 def decided_confusion(state: Training) -> np.ndarray:
