@@ -40,10 +40,10 @@ def mend_links_out_of_docs(app, page, source):
 
 
 def skip_inherited_from_outside(app, what, name, member, skip, options):
-    """What a class inherits from scikit-learn or from a built-in type is documented there."""
+    """What a class inherits from scikit-learn, river or a built-in type is documented there."""
     function = getattr(member, "fget", member)
     owner = getattr(function, "__objclass__", function)
-    is_foreign = (getattr(owner, "__module__", None) or "").startswith(("sklearn", "builtins"))
+    is_foreign = (getattr(owner, "__module__", None) or "").startswith(("sklearn", "river", "builtins"))
     # None leaves the choice to Sphinx and numpydoc.
     return True if is_foreign else None
 

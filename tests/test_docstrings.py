@@ -1,8 +1,10 @@
 """Everything public has a numpydoc docstring, from which the manual's reference is built."""
 
+import re
+
 import pytest
 from numpydoc.validate import validate
-from surface import public_objects
+from surface import names_in_results, public_objects
 
 # numpydoc's codes for what a reader would miss. Its other checks are of style.
 FAULTS = {
@@ -23,3 +25,11 @@ NAMES = [name for name, thing in public_objects().items() if not isinstance(thin
 @pytest.mark.parametrize("name", NAMES)
 def test_the_docstring_is_complete(name):
     assert [message for code, message in validate(name)["errors"] if code in FAULTS] == []
+
+
+def test_every_fitted_attribute_is_described():
+    docstrings = {name.rpartition(".")[2]: thing.__doc__ for name, thing in public_objects().items()}
+    results = (line.removeprefix("names in ").split(": ") for line in names_in_results())
+    attributes = [(owner, name) for owner, names in results if owner in docstrings for name in names.split()]
+    assert ("RuleScorer", "scorecard_") in attributes
+    assert [(owner, name) for owner, name in attributes if not re.search(rf"\b{name}\b", docstrings[owner])] == []

@@ -75,6 +75,8 @@ class AGABIL(ListLearner[AdaptiveTraining]):
         `held_out_accuracy`, `chosen` and `rules`, and in a guided search also `held_out_log_loss`.
     rules_, consistency_, stop_reason_, history_
         As in `GABIL`. They describe the second pass.
+    classes_, n_features_in_, feature_names_in_
+        As in `GABIL`.
     """
 
     __module__ = "gabil"

@@ -97,6 +97,10 @@ class GABIL(ListLearner[Training]):
     history_ : structured array
         The `generation`, `consistency`, `n_rules` and `n_conditions` of the best hypothesis in each
         generation of the last search.
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    n_features_in_, feature_names_in_
+        The number of columns of `X`, and their names if they have any.
     """
 
     __module__ = "gabil"

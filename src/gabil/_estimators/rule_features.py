@@ -29,6 +29,8 @@ class RuleFeatures(TransformerMixin, TableEstimator):
     ----------
     rules_ : RuleSet or Scorecard
         The model whose rules are the features.
+    n_features_in_, feature_names_in_
+        The number of columns of `X`, and their names if they have any.
     """
 
     __module__ = "gabil"

@@ -77,6 +77,10 @@ class RuleScorer(Learner[Training]):
     history_ : structured array
         The `generation`, `consistency`, `n_rules` and `n_conditions` of the best scorecard in each generation of
         the last search. This consistency leaves out class weights.
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    n_features_in_, feature_names_in_
+        The number of columns of `X`, and their names if they have any.
     """
 
     __module__ = "gabil"

@@ -18,7 +18,7 @@ def plot_progress(model: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : GABIL or AGABIL
+    model : GABIL, AGABIL or RuleScorer
         A fitted learner.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default a new figure.
