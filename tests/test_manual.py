@@ -21,6 +21,12 @@ def run_shell(command):
     return subprocess.check_output(script, shell=True, encoding="utf-8", env=os.environ | {"PYTHON": sys.executable})
 
 
+def parse(block, names, page):
+    """An empty line is part of an example's output, so that no page need show doctest's marker for one."""
+    marked = re.sub(r"^\n", "<BLANKLINE>\n", block, flags=re.MULTILINE)
+    return doctest.DocTestParser().get_doctest(marked, names, page.name, page.name, 0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
@@ -33,7 +39,7 @@ def test_a_page_shows_what_its_examples_print(page, tmp_path, monkeypatch):
             for command, output in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
                 assert run_shell(command) == output
         else:
-            examples = doctest.DocTestParser().get_doctest(block, names, page.name, page.name, 0)
+            examples = parse(block, names, page)
             runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
             assert not runner.run(examples, clear_globs=False).failed
             names = examples.globs
