@@ -93,8 +93,7 @@ def test_the_description_length_is_the_sum_of_its_parts(n_rows, n_classes):
 
 
 def cuts_of(numbers, labels, n_by_class, n_bins):
-    order = np.argsort(numbers)
-    return choose_cuts(numbers[order], labels[order].astype(np.int32), np.ones(len(order)), n_by_class, n_bins)
+    return choose_cuts(numbers, labels.astype(np.int32), None, n_by_class, n_bins)
 
 
 def gini_split(numbers, labels):

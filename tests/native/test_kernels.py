@@ -81,16 +81,6 @@ def test_an_unknown_kernel_is_refused(monkeypatch, colours):
         GABIL().fit(*colours)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("n_cuts", [0, 1, 2, 7, 8, 63, 300])
-def test_binning_agrees_with_counting_the_cuts_below(dtype, n_cuts):
-    random = np.random.default_rng(n_cuts)
-    cuts = np.sort(random.normal(size=n_cuts))
-    numbers = np.r_[random.normal(size=203), cuts, np.nan, np.inf, -np.inf].astype(dtype)[::-1]
-    expected = [n_cuts + 1 if x != x else sum(cut < x for cut in cuts.tolist()) for x in numbers.tolist()]
-    assert encoding.bin_numbers(numbers, cuts).tolist() == expected
-
-
 def test_factorizing_restores_every_cell():
     random = np.random.default_rng(0)
     objects = np.array([f"v{n}" if n % 3 else int(n) for n in random.integers(3000, size=20_000)], object)

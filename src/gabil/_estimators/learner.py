@@ -1,8 +1,7 @@
 """The course of a call to a genetic learner: read, pack, plan and search, decode."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -17,25 +16,18 @@ from gabil._input.columns import Frame, read_frame
 from gabil._packing.decoding import rule_set
 from gabil._packing.domains import check_domains_unchanged, read_domains
 from gabil._packing.examples import Examples
+from gabil._packing.spreading import spread_for
 from gabil._parameters import new_random
 from gabil._rules.ruleset import RuleSet
 from gabil._search.constraints import check_combination, directions
 from gabil._search.fixed_rules import warn_of_unknown_values
 from gabil._search.options import Options, read_options
-from gabil._search.parallel import map_in_threads
 from gabil._search.runner import Runner
 from gabil._search.task import Outcome
 from gabil._search.training import Training
 
 T = TypeVar("T", bound=Training)
 KEPT_ROWS = "The learner has kept the rows of this call, so do not pass them to partial_fit again."
-
-
-def _column_map(frame: Frame, options: Options) -> Callable:
-    """A `map` over columns, threaded where the table is large enough to gain."""
-    if options.n_threads == 1 or frame.n_rows < 8_192:
-        return map
-    return partial(map_in_threads, n_threads=options.n_threads)
 
 
 class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
@@ -163,7 +155,7 @@ class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
                 state = self._new_state(frame, options, streaming)
             else:
                 self._check_unchanged(state)
-            spread = _column_map(frame, options)
+            spread = spread_for(frame.n_rows, frame.n_columns, options.n_threads)
             batch = read_batch(frame, y, sample_weight, spread)
             classes = state.all_classes(batch, read_classes(declared))
             state.add(batch, classes, options, self._target_consistency(options), spread, self._settings(options))

@@ -165,4 +165,9 @@ def read_batch(frame: Frame, y: Any, sample_weight: Any = None, spread: Callable
     if not frame.n_rows:
         raise ValueError("X is empty: it has no rows")
     labels, weights = read_labels(y, frame.n_rows), read_weights(sample_weight, frame.n_rows)
-    return Batch(list(spread(frame.column, range(frame.n_columns))), labels, weights)
+
+    def read(index: int) -> Column:
+        column = frame.column(index)
+        return column.narrowed() if isinstance(column, Categories) else column
+
+    return Batch(list(spread(read, range(frame.n_columns))), labels.narrowed(), weights)

@@ -11,10 +11,12 @@ import numpy as np
 
 from gabil._input.numbers import parse_number
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, Value, in_order, parse_time, plain, position, scale_of, value_at
-from gabil._native.data.encoding import factorize_words, mark_used, recode
+from gabil._native.data.encoding import factorize_words, mark_used
 
 # NumPy's "not a time", as an integer.
 NO_TIME = -(2**63)
+# The types that native loops read as they are.
+NATIVE_NUMBERS = frozenset(map(np.dtype, "bhilqBHILQfd"))
 _ZONELESS = re.compile(r"(?!0000)\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?", re.ASCII)
 
 
@@ -22,9 +24,10 @@ _ZONELESS = re.compile(r"(?!0000)\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?
 class Categories:
     """Row i holds `values[codes[i]]`. The values may repeat, go unused or be None for missing."""
 
-    codes: np.ndarray
+    codes: np.ndarray  # int32, or uint8 once they are `narrowed`
     values: list[Value | None]
     order: tuple[Value, ...] | None = None  # from the lowest up, if the categories are ordered
+    all_used: bool = False  # whether each value is known to have a row
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -34,6 +37,8 @@ class Categories:
 
     def used(self) -> set[Value | None]:
         """The values that some row holds."""
+        if self.all_used:
+            return set(self.values)
         if len(self.codes) < 32:
             return {self.values[code] for code in self.codes.tolist()}
         return {self.values[code] for code in np.flatnonzero(mark_used(self.codes, len(self.values))).tolist()}
@@ -41,7 +46,14 @@ class Categories:
     def recode(self, index: Mapping[Any, int], dtype: type, other: int = 0) -> np.ndarray:
         """Per row, the number that `index` gives to its value, or else `other`."""
         new_codes: np.ndarray = np.array([index.get(value, other) for value in self.values], dtype)
-        return recode(self.codes, new_codes) if dtype is np.uint16 and len(self) > 64 else new_codes.take(self.codes)
+        # `take` is quicker, but first copies the codes at eight bytes each.
+        return new_codes.take(self.codes) if len(self.codes) < 2**16 else new_codes[self.codes]
+
+    def narrowed(self) -> "Categories":
+        """The same column at a byte a row, if it is long and has few enough values."""
+        if len(self.codes) < 4_096 or len(self.values) > 256:
+            return self
+        return Categories(self.codes.astype(np.uint8, copy=False), self.values, self.order, self.all_used)
 
 
 @dataclass(slots=True)
@@ -106,7 +118,7 @@ def as_categories(column: Column) -> Categories:
         codes, found = _factorize(column.positions)
         return Categories(codes, [None if at == NO_TIME else value_at(at, column.scale) for at in found])
     codes, found = _factorize(column)
-    return Categories(codes, [plain(value, "") for value in found])
+    return Categories(codes, [plain(value, "") for value in found], all_used=True)
 
 
 def _factorize(numbers: np.ndarray) -> tuple[np.ndarray, list[Any]]:
@@ -167,6 +179,11 @@ def as_numbers(column: Column, name: str) -> np.ndarray:
     return numbers if numbers.dtype in (np.float32, np.float64) else numbers.astype(np.float64)
 
 
+def as_native_numbers(cells: np.ndarray, name: str) -> np.ndarray:
+    """As `as_numbers`, but it leaves integers for a native loop to convert as it goes."""
+    return cells if cells.dtype in NATIVE_NUMBERS else as_numbers(cells, name)
+
+
 def nearest_float(number: int | float) -> float:
     """`float(number)`, but infinite where that would overflow."""
     return float(_infinite_if_vast(number))
@@ -200,7 +217,8 @@ def read_iso_dates(column: Categories) -> Times | None:
 
 def concatenate(columns: Sequence[Column]) -> Column:
     """One column after the other. Of their orders of categories, it keeps the latest among the longest."""
-    columns = [column for column in columns if len(column)] or columns[:1]
+    if len(columns) > 1:
+        columns = [column for column in columns if len(column)] or columns[:1]
     if len(columns) == 1:
         return columns[0]
     arrays = [column for column in columns if isinstance(column, np.ndarray)]

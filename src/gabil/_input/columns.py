@@ -103,8 +103,8 @@ def read_frame(X: Any) -> Frame:
     if isinstance(X, np.ndarray | list | tuple):
         frame = _read_array(X)
     elif is_pandas(X, "DataFrame"):
-        names = _names(X.columns.tolist())
-        frame = Frame(names, len(X), X.shape[1], lambda index: X.iloc[:, index] if names is None else X[names[index]])
+        # Every public way to a column's array makes a series, which takes longer than to pack a short column.
+        frame = Frame(_names(X.columns.tolist()), len(X), X.shape[1], X._get_column_array)
         frame.first_cell = lambda index: X.iat[0, index]
     elif is_instance(X, "polars", "DataFrame"):
         frame = Frame(X.columns, X.height, X.width, X.to_series, lambda index: _first_polars_cell(X.to_series(index)))

@@ -9,6 +9,7 @@ import numpy as np
 from gabil._input.column_types import Categories, Column, Times, number_array, time_column
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, is_number, plain, scale_of
 from gabil._native.data.encoding import factorize_objects
+from gabil._native.data.strings import factorize_strings
 
 _TEXT_TYPES = (nw.String, nw.Categorical, nw.Enum)
 _LONG = 10_000
@@ -36,12 +37,15 @@ def wrap(data: Any) -> Any:
 
 def read_column(data: Any, where: str) -> Column:
     """The typed column of an array or a series. `where` names it in messages."""
-    if isinstance(data, Categories | Times):
-        return data
     if isinstance(data, np.ndarray):
         return _read_array(data, where)
-    if is_pandas(data, "Series"):
+    if isinstance(data, (Categories, Times)):
+        return data
+    if is_instance(data, "pandas.api.extensions", "ExtensionArray"):
         return _read_pandas(data, where)
+    if is_pandas(data, "Series"):
+        is_numpy = isinstance(data.dtype, np.dtype)
+        return _read_array(data.to_numpy(), where) if is_numpy else _read_pandas(data.array, where)
     return _read_narwhals(wrap(data), where)
 
 
@@ -88,7 +92,7 @@ def _read_objects(objects: np.ndarray, where: str) -> Column:
     values = [value if type(value) is str else plain(value, where) for value in found]
     present = [value for value in values if value is not None]
     if not present or isinstance(present[0], str):
-        return Categories(codes, values)
+        return Categories(codes, values, all_used=True)
     if all(map(is_number, present)):
         return number_array(values).take(codes)
     scales = set(map(scale_of, present))
@@ -121,16 +125,29 @@ def _read_narwhals(series: nw.Series, where: str) -> Column:
 
 
 def _read_text(series: nw.Series, where: str) -> Column:
-    """A long column is coded by its own library, which spares making a Python string for each row."""
+    """A long column is coded without making a Python string for each row."""
     native = series.to_native()
     if len(series) >= _LONG and is_instance(native, "polars", "Series"):
         found = native.drop_nulls().unique().cast(str).sort()
         codes = native.cast(str).cast(sys.modules["polars"].Enum(found)).to_physical().cast(int).fill_null(-1)
         return _from_codes(codes.to_numpy(), found.to_list(), where, None)
-    if len(series) >= _LONG and is_instance(native, "pyarrow", "ChunkedArray") and series.dtype == nw.String:
-        coded = native.dictionary_encode().combine_chunks()
-        return _from_codes(coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist(), where, None)
+    if is_instance(native, "pyarrow", "ChunkedArray") and _has_offsets(native):
+        return _read_arrow_strings(native, where)
     return _read_list(series.to_list(), where)
+
+
+def _has_offsets(array: Any) -> bool:
+    """Whether an Arrow array is of the type `string` or `large_string`."""
+    types = sys.modules["pyarrow"].types
+    return types.is_large_string(array.type) or types.is_string(array.type)
+
+
+def _read_arrow_strings(array: Any, where: str) -> Categories:
+    try:
+        codes, values = factorize_strings(array.chunks, sys.modules["pyarrow"].types.is_large_string(array.type))
+    except ValueError as error:
+        raise ValueError(f"{where} cannot be read as text: {error}") from None
+    return Categories(codes, values, None, True)
 
 
 def _declared_order(series: nw.Series) -> list[Any]:
@@ -148,31 +165,34 @@ def _plain_order(categories: list[Any], where: str) -> tuple[Any, ...] | None:
     return tuple(value for value in values if value is not None) or None
 
 
-def _read_pandas(series: Any, where: str) -> Column:
-    dtype = series.dtype
+def _read_pandas(array: Any, where: str) -> Column:
+    """Reads one of pandas' extension arrays."""
+    dtype = array.dtype
     if isinstance(dtype, np.dtype):
-        return _read_array(series.to_numpy(), where)
+        return _read_array(array.to_numpy(), where)
+    if is_pandas(dtype, "StringDtype") and dtype.storage != "python":
+        return _read_arrow_strings(array.__arrow_array__(), where)
     if dtype.name == "category":
         # The intervals that `pandas.cut` makes are categories like any other.
         are_intervals = dtype.categories.inferred_type == "interval"
         found = (dtype.categories.astype(str) if are_intervals else _starts(dtype.categories)).tolist()
-        return _from_codes(series.array.codes, found, where, _plain_order(found, where) if dtype.ordered else None)
+        return _from_codes(array.codes, found, where, _plain_order(found, where) if dtype.ordered else None)
     if is_pandas(dtype, "ArrowDtype"):
-        return _read_narwhals(wrap(sys.modules["pyarrow"].array(series.array)), where)
+        return _read_narwhals(wrap(array.__arrow_array__()), where)
     if is_pandas(dtype, "DatetimeTZDtype"):
-        return _read_moments(series.dt.tz_convert(None).to_numpy(), Scale.INSTANT, where)
+        return _read_moments(array.tz_convert(None).to_numpy(), Scale.INSTANT, where)
     if is_pandas(dtype, "PeriodDtype"):
-        return _read_array(series.dt.start_time.to_numpy(), where)
+        return _read_array(array.start_time.to_numpy(), where)
     if dtype.kind in "iuf":
-        if not series.hasnans:
-            return np.asarray(series)
-        numbers = series.to_numpy(np.float64, na_value=np.nan)
+        if not array.isna().any():
+            return _read_array(np.asarray(array), where)
+        numbers = array.to_numpy(np.float64, na_value=np.nan)
         is_exact = dtype.kind == "f" or not _may_have_lost_digits(numbers)
-        return numbers if is_exact else _read_list(series.tolist(), where)
-    if len(series) == 1 and isinstance(cell := series.array[0], str):
+        return numbers if is_exact else _read_list(array.tolist(), where)
+    if len(array) == 1 and isinstance(cell := array[0], str):
         # Streams come a row at a time, and factorising one cell costs more than learning from it.
         return Categories(np.zeros(1, np.int32), [plain(cell, where)])
-    codes, found = series.array.factorize()
+    codes, found = array.factorize()
     return _from_codes(codes, found.tolist(), where, None)
 
 

@@ -1,6 +1,6 @@
 """The features whose cells are put in bins: numbers, dates and times."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from math import ceil, floor, inf, isfinite, nextafter
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from gabil._input.column_types import (
+    NATIVE_NUMBERS,
     NO_TIME,
     Column,
     Times,
@@ -19,7 +20,8 @@ from gabil._input.column_types import (
     number_array,
 )
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, position, scale_of, value_at
-from gabil._native.data.encoding import bin_numbers, survey
+from gabil._native.data.coding import Binning, Coding
+from gabil._native.data.encoding import survey
 from gabil._packing.feature import Feature, highest_code
 from gabil._rules.conditions import HIGHEST, Condition, Edge, ValueSet, interval
 
@@ -31,6 +33,8 @@ class Binned(Feature):
     cuts: np.ndarray
     has_missing: bool
     whole: bool = False  # whether the numbers are whole, so that the cuts can be
+    # The lowest and highest of the numbers that it was chosen on, if the chooser has noted them. A copy has none.
+    extent: tuple[float, float] | None = field(default=None, init=False)
 
     is_binned = True
 
@@ -96,7 +100,7 @@ class Binned(Feature):
         self.numbers(column)
 
     def encode(self, column: Column) -> np.ndarray | None:
-        codes = bin_numbers(self.numbers(column), self.cuts)
+        codes = Binning(self.numbers(column), self.cuts).codes()
         return codes if self.has_missing or highest_code(codes) <= len(self.cuts) else None
 
     def _whole_numbers_in_bins(self) -> list[int]:
@@ -146,10 +150,19 @@ class Numeric(Binned):
 
     def numbers(self, column: Column) -> np.ndarray:
         cells = as_exact_numbers(column, self.name)
-        if cells.dtype.kind in "iu" and len(self.cuts) and max(-self.cuts[0], self.cuts[-1]) >= MAX_EXACT_FLOAT:
+        if cells.dtype.kind in "iu" and self._has_long_cuts():
             # Python's integers are rounded up, which takes none of them across a cut.
             cells = cells.astype(object)
         return as_numbers(cells, self.name)
+
+    def _has_long_cuts(self) -> bool:
+        return len(self.cuts) > 0 and max(-self.cuts[0], self.cuts[-1]) >= MAX_EXACT_FLOAT
+
+    def coding(self, column: Column) -> Coding:
+        if not isinstance(column, np.ndarray) or column.dtype not in NATIVE_NUMBERS:
+            return super().coding(column)
+        is_exact = column.dtype.kind == "f" or not self._has_long_cuts()
+        return Binning(column, self.cuts) if is_exact else super().coding(column)
 
     def _cut_at(self, edge: Edge) -> float:
         return float(edge.position) if edge.above else nextafter(edge.position, -inf)
@@ -177,7 +190,7 @@ class Flag(Numeric):
         numbers = as_numbers(column, self.name)
         lowest, highest, n_missing, whole = survey(numbers)
         fits = whole and lowest >= 0 and highest <= 1 and (self.has_missing or not n_missing)
-        return bin_numbers(numbers, self.cuts) if fits else None
+        return Binning(numbers, self.cuts).codes() if fits else None
 
     def decode(self, codes: np.ndarray) -> Column:
         return np.array([0, 1, np.nan]).take(codes)

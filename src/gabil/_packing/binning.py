@@ -1,6 +1,7 @@
 """Chooses the bins of numeric features from training rows."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +20,24 @@ def even_sample(n_rows: int, size: int) -> np.ndarray:
     return np.sort((np.arange(size) * (5**0.5 - 1) / 2 % 1 * n_rows).astype(np.intp))
 
 
-def find_cuts(numbers: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    rows: slice | np.ndarray = slice(None)
-    if len(numbers) > SAMPLE_ROWS:
-        rows = even_sample(len(numbers), SAMPLE_ROWS)
-    sample = numbers[rows].astype(np.float64)
-    order = sample.argsort()[: len(sample) - np.count_nonzero(np.isnan(sample))]
-    # Whole weights add up exactly, so the order in which the CPU's sort leaves ties does not matter.
-    counts = np.ones(len(order)) if weights is None else np.ceil(weights[rows][order] / weights.max() * 1024)
-    return choose_cuts(sample[order], labels[rows][order], counts, N_BINS_BY_CLASS, N_BINS)
+class Sample(NamedTuple):
+    """The training rows that cuts are chosen on. Training rows come first in a column."""
+
+    n_training_rows: int
+    rows: slice | np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray | None
+
+    @classmethod
+    def of(cls, labels: np.ndarray, weights: np.ndarray | None) -> "Sample":
+        rows = even_sample(len(labels), SAMPLE_ROWS) if len(labels) > SAMPLE_ROWS else slice(len(labels))
+        if weights is not None:
+            # Whole weights add up exactly, so the order in which the sort leaves ties does not matter.
+            weights = np.ceil(weights[rows] / weights.max() * 1024).astype(np.int32)
+        return cls(len(labels), rows, labels[rows], weights)
+
+    def cuts(self, numbers: np.ndarray) -> np.ndarray:
+        return choose_cuts(numbers[self.rows], self.labels, self.weights, N_BINS_BY_CLASS, N_BINS)
 
 
 def separating_cuts(numbers: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> list[float]:

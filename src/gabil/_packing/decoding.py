@@ -7,11 +7,10 @@ import numpy as np
 
 from gabil._input.values import Value
 from gabil._native.data.population import Population
-from gabil._native.match.scoring import deciding_rules
+from gabil._native.match.line_counts import line_counts
 from gabil._packing.examples import Examples
 from gabil._packing.features import restore_feature
 from gabil._packing.schema import Schema
-from gabil._rules.counts import count_rows
 from gabil._rules.ruleset import RuleSet
 
 
@@ -57,8 +56,7 @@ def rule_set(examples: Examples, population: Population, index: int, classes: Se
     """One member with its counts on the training part. `classes` may hold labels that have no rows."""
     rules, codes, default = examples.schema.rules(population, index)
     part, labels = examples.parts[0], [examples.classes[code] for code in (*codes, default)]
-    shape = (len(labels), len(examples.classes))
-    counts = count_rows(deciding_rules(part.table, population, index), part.table.get_labels(), part.repeats(), shape)
+    counts = line_counts(part.table, population, index, part.repeats())
     # Blind variation leaves rules that match nothing and copies of rules. Neither can ever decide a row.
     first = {rules[i]: i for i in reversed(range(len(rules))) if not rules[i].is_empty}
     if len(first) < len(rules):

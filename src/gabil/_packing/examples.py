@@ -12,7 +12,7 @@ from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
 from gabil._packing import rebinning
 from gabil._packing.binned_features import Binned, Flag
-from gabil._packing.binning import add_cuts, separating_cuts
+from gabil._packing.binning import Sample, add_cuts, separating_cuts
 from gabil._packing.domains import Domains
 from gabil._packing.encoding import encode
 from gabil._packing.feature import Feature
@@ -268,10 +268,12 @@ class Examples:
     def _need_finer_bins(self, target: float) -> bool:
         return target > 0 and bool(self._refinable(self.schema)) and _falls_short(self.table, target)
 
-    def _feature(self, index: int, batches: list[Batch], labels: np.ndarray, rules: Sequence[Rule]) -> Feature:
+    def _feature(
+        self, index: int, batches: list[Batch], labels: np.ndarray, sample: Sample, rules: Sequence[Rule]
+    ) -> Feature:
         pieces, known = [batch.columns[index] for batch in batches], self.schema.features[index] if self.parts else None
         has_cells = self.streaming and index not in self.settled
-        feature = self.chooser.choose(index, pieces, labels, batches[0].weights, known, has_cells)
+        feature = self.chooser.choose(index, pieces, sample, known, has_cells)
         if known is not None and type(feature) is Nominal and feature.values == [None]:
             # A column whose values have all left the window keeps its kind, which stored rules rely on.
             return with_missing(known)
@@ -287,7 +289,8 @@ class Examples:
         if self.n_forgotten >= self.n_fitted:
             self.settled = {}
         labels = _labels(batches[0], classes)
-        features = list(spread(lambda index: self._feature(index, batches, labels, rules), range(len(self.names))))
+        sample, indices = Sample.of(labels, batches[0].weights), range(len(self.names))
+        features = list(spread(lambda index: self._feature(index, batches, labels, sample, rules), indices))
         self._fill(Schema(features), batches, classes, spread)
         if self._need_finer_bins(target):
             groups = Groups(self.table).get_leaders().astype(np.int64)
@@ -301,20 +304,20 @@ class Examples:
 
     def _fill(self, schema: Schema, batches: list[Batch], classes: list[Value], spread: Callable) -> None:
         parts: list[Part] = []
-        spans: dict[int, Span] = {}
         for batch in batches:
             part = Part(Table(schema.layout, len(classes), len(batch)))
             if self.keeps_cells:
                 part.cells = {index: [] for index, feature in enumerate(schema.features) if feature.keeps_cells}
             if len(batch):
-                codes = encode(schema, batch, spread)
-                part.append(batch, codes, _labels(batch, classes), spread)
-                for index, feature in schema.binned.items():
-                    if not isinstance(feature, Flag):
-                        lowest, highest = rebinning.span_of(feature, batch.columns[index], codes[index])
-                        other = spans.get(index, (lowest, highest))
-                        spans[index] = min(lowest, other[0]), max(highest, other[1])
+                codings = [feature.coding(cells) for feature, cells in zip(schema.features, batch.columns, strict=True)]
+                part.append(batch, codings, _labels(batch, classes), spread)
             parts.append(part)
+        filled = [batch for batch in batches if len(batch)]
+        spans = {
+            index: rebinning.span_of(feature, (batch.columns[index] for batch in filled))
+            for index, feature in schema.binned.items()
+            if filled and not isinstance(feature, Flag)
+        }
         self.schema, self.parts, self.classes, self.spans = schema, parts, classes, spans
 
     def weigh(self, class_weight: Mapping[Value, float] | str | None, in_table: bool = True) -> None:

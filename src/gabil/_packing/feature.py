@@ -8,6 +8,7 @@ import numpy as np
 from gabil._input.column_types import (
     Column,
 )
+from gabil._native.data.coding import Coding
 from gabil._rules.conditions import Condition
 
 
@@ -40,7 +41,7 @@ class Feature:
 
     def state(self) -> dict[str, Any]:
         """The feature as built-in types and arrays, for a pickle."""
-        return {"kind": self.kind, **{entry.name: getattr(self, entry.name) for entry in fields(self)}}
+        return {"kind": self.kind, **{entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}}
 
     def check(self, column: Column) -> None:
         """Raises if the column holds what no feature of this kind could."""
@@ -51,6 +52,12 @@ class Feature:
     def encode(self, column: Column) -> np.ndarray | None:
         """The gene of each row, or None if a cell has none and the feature must be chosen anew."""
         raise NotImplementedError
+
+    def coding(self, column: Column) -> Coding:
+        """As `encode`, for a column that the feature was chosen on. The codes may be left for a table to work out."""
+        codes = self.encode(column)
+        assert codes is not None
+        return Coding(codes)
 
     def decode(self, codes: np.ndarray) -> Column:
         """A column that has these codes."""

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import isfinite
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from gabil._input.column_types import (
     Times,
     as_categories,
     as_exact_numbers,
-    as_numbers,
+    as_native_numbers,
     as_times,
     concatenate,
     has_long_integers,
@@ -36,7 +35,7 @@ from gabil._input.values import (
 from gabil._limits import MAX_VALUES, check_limit
 from gabil._native.data.encoding import survey
 from gabil._packing.binned_features import Binned, Flag, LongIntegers, Numeric, Temporal
-from gabil._packing.binning import MAX_BINS, add_cuts, find_cuts
+from gabil._packing.binning import MAX_BINS, Sample, add_cuts
 from gabil._packing.calendar import coarsest_unit, round_cuts
 from gabil._packing.domains import Domains
 from gabil._packing.feature import Feature
@@ -58,13 +57,6 @@ _NO_CUTS = np.empty(0)
 _MOST_ZEROS = 15
 
 
-class Training(NamedTuple):
-    """The labels and weights of the training rows, which come first in the column."""
-
-    labels: np.ndarray
-    weights: np.ndarray | None
-
-
 class FeatureChooser:
     """Chooses features that can hold the starting `rules`, and that have thresholds for the `monotonic` names."""
 
@@ -82,8 +74,7 @@ class FeatureChooser:
         self,
         index: int,
         pieces: Sequence[Column],
-        labels: np.ndarray,
-        weights: np.ndarray | None,
+        sample: Sample,
         known: Feature | None,
         streaming: bool,
     ) -> Feature:
@@ -92,7 +83,7 @@ class FeatureChooser:
         `known` is the column's feature so far. Unless `streaming`, the earlier cells have been restored from their
         codes, and say nothing new.
         """
-        name, column, training = self.names[index], concatenate(pieces), Training(labels, weights)
+        name, column = self.names[index], concatenate(pieces)
         if self.domains.get(name):
             return _declared(name, as_categories(column), self.domains[name])
         if isinstance(known, Nominal) and known.values == [None] and known.size == 1:
@@ -111,8 +102,8 @@ class FeatureChooser:
         if scale is Scale.TEXT:
             return self._of_values(name, as_categories(column), known, streaming)
         if scale is Scale.NUMBER:
-            return self._of_numbers(name, as_exact_numbers(column, name), training, known)
-        return self._of_times(name, as_times(column, name, scale), training)
+            return self._of_numbers(name, as_exact_numbers(column, name), sample, known)
+        return self._of_times(name, as_times(column, name, scale), sample)
 
     def _scale(self, name: str, column: Column, codes_are_nominal: bool) -> Scale:
         """The scale on which to bin the column, or TEXT if it is not to be binned."""
@@ -139,8 +130,8 @@ class FeatureChooser:
     def _may_leave_out(self, name: str) -> bool:
         return name not in self.domains and name not in self._conditions and name not in self.monotonic
 
-    def _of_numbers(self, name: str, cells: np.ndarray, training: Training, known: Feature | None) -> Feature:
-        numbers = as_numbers(cells, name)
+    def _of_numbers(self, name: str, cells: np.ndarray, sample: Sample, known: Feature | None) -> Feature:
+        numbers = as_native_numbers(cells, name)
         lowest, highest, n_missing, whole = survey(numbers)
         if n_missing == len(numbers):
             return Nominal(name, [None])
@@ -156,7 +147,9 @@ class FeatureChooser:
             return _identifier(name, known, is_numeric=True)
         if is_long and known is None and name not in self.domains and _are_merged(cells, numbers):
             return self._of_values(name, as_categories(cells), known, streaming=True)
-        return self._with_bins(feature, find_cuts(numbers[: len(training.labels)], *training))
+        feature = self._with_bins(feature, sample.cuts(numbers))
+        feature.extent = None if is_long else (lowest, highest)
+        return feature
 
     def _is_flag(self, name: str, has_both: bool) -> bool:
         """Whether to test a column of 0 and 1 by its values."""
@@ -165,15 +158,15 @@ class FeatureChooser:
             return False
         return has_both or any(condition.values for condition in conditions)
 
-    def _of_times(self, name: str, column: Times, training: Training) -> Feature:
+    def _of_times(self, name: str, column: Times, sample: Sample) -> Feature:
         feature = Temporal(name, _NO_CUTS, False, whole=True, scale_name=column.scale.name)
         feature.unit = coarsest_unit(column.positions, (edge.position for edge in self._edges(feature)))
         numbers = feature.numbers(column)
         if np.isnan(numbers).all():
             return Nominal(name, [None])
         feature.has_missing = bool(np.isnan(numbers).any())
-        numbers = numbers[: len(training.labels)]
-        return self._with_bins(feature, round_cuts(find_cuts(numbers, *training), numbers, feature.unit))
+        numbers = numbers[: sample.n_training_rows]
+        return self._with_bins(feature, round_cuts(sample.cuts(numbers), numbers, feature.unit))
 
     def _edges(self, feature: Binned) -> list[Edge]:
         """The bounds of the starting rules."""
@@ -216,7 +209,7 @@ def describe(name: str, column: Column, n_columns: int) -> str:
     """How a learner takes an undeclared column: numeric, nominal, date, time, ordered or identifier."""
     chooser = FeatureChooser([name, *[""] * min(n_columns - 1, 1)], {})
     with warnings.catch_warnings(action="ignore"):
-        feature = chooser.choose(0, [column], np.zeros(len(column), np.int32), None, None, streaming=False)
+        feature = chooser.choose(0, [column], Sample.of(np.zeros(len(column), np.int32), None), None, streaming=False)
     if isinstance(feature, Binned):
         return {Scale.NUMBER: "numeric", Scale.TIME: "time"}.get(feature.scale, "date")
     return {"ordinal": "ordered", "identifier": "identifier"}.get(feature.kind, "nominal")

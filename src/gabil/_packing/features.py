@@ -13,6 +13,7 @@ from gabil._input.column_types import (
 )
 from gabil._input.spelling import Spellings
 from gabil._input.values import Value, in_order
+from gabil._native.data.coding import Coding, Recoding
 from gabil._packing.binned_features import Flag, LongIntegers, Numeric, Temporal
 from gabil._packing.feature import Feature, highest_code
 from gabil._rules.conditions import ANYTHING, NOTHING, Condition, ValueSet, category_range
@@ -51,12 +52,16 @@ class Nominal(Feature):
             )
 
     def encode(self, column: Column) -> np.ndarray | None:
+        codes = self.coding(column).codes()
+        return None if highest_code(codes) == _UNKNOWN else codes
+
+    def coding(self, column: Column) -> Coding:
         column = as_categories(column)
-        codes = column.recode(self.index, np.uint16, _UNKNOWN)
-        if highest_code(codes) == _UNKNOWN:
-            codes = self.spellings.respell(column).recode(self.index, np.uint16, _UNKNOWN)
-            return None if highest_code(codes) == _UNKNOWN else codes
-        return codes
+        return Recoding(column.codes, self._codes_of(column.values))
+
+    def _codes_of(self, values: list[Value | None]) -> list[int]:
+        index = self.index
+        return [index[v] if v in index else index.get(self.spellings.find(v), _UNKNOWN) for v in values]
 
     def decode(self, codes: np.ndarray) -> Column:
         return Categories(codes.astype(np.int32), self.values)
@@ -145,10 +150,9 @@ class Pooled(Nominal):
                 "declare the column's values in `domains` to tell them apart"
             )
 
-    def encode(self, column: Column) -> np.ndarray | None:
-        column = self.spellings.respell(as_categories(column))
-        codes = column.recode({None: _UNKNOWN} | self.index, np.uint16, len(self.values))
-        return None if highest_code(codes) == _UNKNOWN else codes
+    def _codes_of(self, values: list[Value | None]) -> list[int]:
+        index = {None: _UNKNOWN} | self.index
+        return [index.get(self.spellings.find(value), len(self.values)) for value in values]
 
     def decode(self, codes: np.ndarray) -> Column:
         rare = "?" * (1 + max((len(str(value)) for value in self.values), default=0))

@@ -10,7 +10,6 @@ import numpy as np
 from gabil._input.column_types import Column
 from gabil._native.data.cuts import choose_cuts
 from gabil._native.data.encoding import survey
-from gabil._native.data.extremes import extremes
 from gabil._packing.binned_features import Binned, Numeric
 from gabil._packing.binning import N_BINS_BY_CLASS, add_cuts
 from gabil._rules.rule import Rule
@@ -22,8 +21,13 @@ EVERYWHERE: Span = (-inf, inf)
 N_OUTER_BINS = 24
 
 
-def span_of(feature: Binned, column: Column, codes: np.ndarray) -> Span:
-    lowest, highest = extremes(feature.numbers(column), codes, feature.n_bins - 1)
+def span_of(feature: Binned, pieces: Iterable[Column]) -> Span:
+    """The span of the pieces of the column that the feature was chosen on."""
+    if feature.extent is None:
+        surveys = [survey(feature.numbers(piece)) for piece in pieces]
+        lowest, highest = min(found[0] for found in surveys), max(found[1] for found in surveys)
+    else:
+        lowest, highest = feature.extent
     if len(feature.cuts):
         return min(lowest, float(feature.cuts[0])), max(highest, float(feature.cuts[-1]))
     return (lowest, highest) if lowest <= highest else EVERYWHERE
@@ -52,8 +56,7 @@ def with_outer_cuts(feature: Binned, span: Span, column: Column, labels: np.ndar
     numbers, (lowest, highest) = feature.numbers(column)[: len(labels)].astype(np.float64), span
     cuts = [feature.cuts[(feature.cuts >= lowest) & (feature.cuts <= highest)]]
     for clipped in (np.minimum(numbers, lowest), np.maximum(numbers, highest)):
-        order = clipped.argsort(kind="stable")[: np.count_nonzero(clipped == clipped)]
-        cuts.append(choose_cuts(clipped[order], labels[order], np.ones(len(order)), N_BINS_BY_CLASS, N_OUTER_BINS))
+        cuts.append(choose_cuts(clipped, labels, None, N_BINS_BY_CLASS, N_OUTER_BINS))
     if isinstance(feature, Numeric) and feature.whole:
         *_, are_whole = survey(numbers[(numbers < lowest) | (numbers > highest)])
         feature = replace(feature, whole=are_whole)

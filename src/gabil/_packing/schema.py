@@ -1,6 +1,7 @@
 """The features of a table, and the translation between rules and genes."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -23,10 +24,12 @@ class Schema:
         self.names = tuple(feature.name for feature in features)
         self.binned = {index: feature for index, feature in enumerate(features) if isinstance(feature, Binned)}
         self.layout = Layout([feature.size for feature in features], [feature.n_bins for feature in features])
-        starts = np.cumsum([0, *self.layout.sizes]).tolist()
+        starts = [0, *accumulate(self.layout.sizes)]
         self._spans = {f.name: (f, slice(starts[i], starts[i + 1])) for i, f in enumerate(features)}
         # Successive models of a stream share most of their rules.
         self._decoded: dict[tuple, Rule] = {}
+        # The rules of a long list share most of their conditions.
+        self._conditions: dict[tuple[int, bytes], Condition] = {}
 
     def check(self, rule: Rule) -> None:
         """Raises if the rule names a column or a value that the table does not have."""
@@ -50,12 +53,16 @@ class Schema:
         rule = self._decoded.get(genes)
         if rule is None:
             if len(self._decoded) > 1_000:
-                self._decoded = {}
-            conditions: dict[str, Condition] = {
-                self.names[index]: self.features[index].condition(allowed) for index, allowed in genes
-            }
+                self._decoded, self._conditions = {}, {}
+            conditions = {self.names[pair[0]]: self._condition(pair) for pair in genes}
             rule = self._decoded[genes] = rule_of(conditions)
         return rule
+
+    def _condition(self, pair: tuple[int, bytes]) -> Condition:
+        condition = self._conditions.get(pair)
+        if condition is None:
+            condition = self._conditions[pair] = self.features[pair[0]].condition(pair[1])
+        return condition
 
     def rules(self, population: Population, index: int) -> tuple[list[Rule], list[int], int]:
         """One member's rules, their labels and its default label."""

@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 def _placed(codes: np.ndarray, places: np.ndarray) -> Placed:
     if len(places) > len(codes):
         return Placed(np.arange(len(codes), dtype=np.int32), places.take(codes))
-    return Placed(np.ascontiguousarray(codes), places)
+    return Placed(np.ascontiguousarray(codes, np.int32 if codes.itemsize == 1 else None), places)
 
 
 def _simple(cell: Any) -> Value | None:

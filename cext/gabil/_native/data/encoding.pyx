@@ -1,14 +1,19 @@
 """Turns columns into codes."""
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset
+
+from gabil._native.data.cells cimport BLOCK_CELLS, Cells, cells_of, read_block
 
 import numpy as np
 
-ctypedef fused real:
-    float
-    double
+ctypedef fused index:
+    uint8_t
+    int32_t
+
+# Adding this to a smaller double, and taking it away again, rounds it to a whole number. Larger ones are all whole.
+cdef double ROUNDER = 4503599627370496.0
 
 
 def factorize_objects(column):
@@ -61,55 +66,47 @@ def factorize_words(const int64_t[:] column not None):
     return None if n_values > 2048 else (codes, firsts[:n_values])
 
 
-def bin_numbers(const real[:] column not None, const double[::1] cuts not None):
-    """Per number, how many of the ascending cuts lie below it; NaN gets the code after the last bin."""
-    cdef Py_ssize_t i, j, n, step, n_cuts = cuts.shape[0], size = 1
-    if n_cuts > 65534:
-        raise ValueError("too many cuts")
-    while size <= n_cuts:
-        size *= 2
-    codes = np.empty(column.shape[0], np.uint16)
-    cdef uint16_t[::1] out = codes
-    cdef double[::1] padded = np.empty(size)
-    cdef double numbers[256]
-    cdef int64_t bins[256]
-    cdef Py_ssize_t start = 0
-    with nogil:
-        for i in range(size):
-            padded[i] = cuts[i] if i < n_cuts else INFINITY
-        # A binary search without branches, one level at a time over a block, so that its loads overlap.
-        while start < column.shape[0]:
-            n, step = min(256, column.shape[0] - start), size // 2
-            for j in range(n):
-                numbers[j], bins[j] = column[start + j], 0
-            while step:
-                for j in range(n):
-                    bins[j] += step & -<int64_t>(numbers[j] > padded[bins[j] + step - 1])
-                step //= 2
-            for j in range(n):
-                out[start + j] = bins[j] if numbers[j] == numbers[j] else n_cuts + 1
-            start += n
-    return codes
+cdef (double, double) range_of(const double* numbers, Py_ssize_t n) noexcept nogil:
+    """The least and the greatest, but for NaN. Four of each are kept, so that the comparisons overlap."""
+    cdef double[4] low = [INFINITY, INFINITY, INFINITY, INFINITY], high = [-INFINITY, -INFINITY, -INFINITY, -INFINITY]
+    cdef double number
+    cdef Py_ssize_t i, lane
+    for i in range(0, n, 4):
+        for lane in range(4):
+            number = numbers[min(i + lane, n - 1)]
+            low[lane] = number if number < low[lane] else low[lane]
+            high[lane] = number if number > high[lane] else high[lane]
+    return min(low[0], low[1], low[2], low[3]), max(high[0], high[1], high[2], high[3])
 
 
-def survey(const real[:] column not None):
+def survey(column):
     """(the least number, the greatest, how many are NaN, whether all others are whole and within 2**53 of zero)"""
-    cdef Py_ssize_t i, n_missing = 0
-    cdef double number, lowest = INFINITY, highest = -INFINITY
+    cdef Cells cells = cells_of(column)
+    cdef Py_ssize_t i, n, start = 0, n_missing = 0
+    cdef double low, high, size, lowest = INFINITY, highest = -INFINITY
+    cdef double scratch[BLOCK_CELLS]
+    cdef const double* numbers
     cdef bint whole = True
     with nogil:
-        for i in range(column.shape[0]):
-            number = column[i]
-            if number != number:
-                n_missing += 1
+        while start < cells.n:
+            n = min(<Py_ssize_t>BLOCK_CELLS, cells.n - start)
+            numbers = read_block(&cells, start, n, scratch)
+            start += n
+            low, high = range_of(numbers, n)
+            lowest, highest = min(lowest, low), max(highest, high)
+            if cells.kind != c"f":
                 continue
-            lowest, highest = min(lowest, number), max(highest, number)
-            if whole and (fabs(number) > 9007199254740992.0 or <double><int64_t>number != number):
-                whole = False
-    return lowest, highest, n_missing, whole
+            for i in range(n):
+                n_missing += numbers[i] != numbers[i]
+            for i in range(n if whole else 0):
+                size = fabs(numbers[i])
+                if size + ROUNDER - ROUNDER != size and size < ROUNDER:
+                    whole = False
+                    break
+    return lowest, highest, n_missing, whole and max(-lowest, highest) <= 2 * ROUNDER
 
 
-def mark_used(const int32_t[:] codes not None, Py_ssize_t n_values, const uint8_t[::1] marks=None):
+def mark_used(const index[:] codes not None, Py_ssize_t n_values, const uint8_t[::1] marks=None):
     """Per value, the bitwise or of the marks of its rows; without marks, whether it has rows."""
     cdef Py_ssize_t i = 0, n = codes.shape[0]
     cdef bint marked = marks is not None
@@ -128,17 +125,3 @@ def mark_used(const int32_t[:] codes not None, Py_ssize_t n_values, const uint8_
     if i < n:
         raise ValueError("a code is outside the values")
     return used
-
-
-def recode(const int32_t[:] codes not None, const uint16_t[::1] new_codes not None):
-    """`new_codes[codes]`, without the copy of the indices that NumPy makes."""
-    cdef Py_ssize_t i = 0, n = codes.shape[0]
-    recoded = np.empty(n, np.uint16)
-    cdef uint16_t[::1] out = recoded
-    with nogil:
-        while i < n and 0 <= codes[i] < new_codes.shape[0]:
-            out[i] = new_codes[codes[i]]
-            i += 1
-    if i < n:
-        raise ValueError("a code is outside the values")
-    return recoded

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def bin_columns(list columns not None, list cuts not None, Py_ssize_t n_rows):
-    """(codes[column, row] as `bin_numbers` gives them, whether any number is NaN), for arrays of doubles."""
+    """(codes[column, row] as `Binning` gives them, whether any number is NaN), for arrays of doubles."""
     if len(columns) != len(cuts):
         raise ValueError("expected cuts for each column")
     codes = np.empty((len(columns), n_rows), np.uint16)

@@ -5,11 +5,18 @@ from gabil._native.data.bits cimport fill_bits, find_bit
 from gabil._native.data.memory cimport Arena
 
 
+cdef enum:
+    # Bitmaps cost a bit per row and value. Past this many values a feature is matched through its codes.
+    MOST_BITMAPS = 96
+
+
 cdef struct Feature:
     int first   # its genes are [first, stop)
     int stop
     int n_bins  # 0 if nominal; otherwise the ordered bins come first, then a gene for missing if there is one
-    int bitmap  # index of its first bitmap in a table, or -1 if it has too many values for bitmaps
+    int bitmap  # index of its first bitmap in a table, or -1 if it has no bitmap per value
+    int digits  # index of the first bitmap of its bins' digits, or -1 if it has none; see layout.pyx
+    int base    # of those digits
 
 
 @cython.final
@@ -18,9 +25,25 @@ cdef class Layout:
     cdef readonly tuple sizes, bins
     cdef Py_ssize_t n_bitmaps
     cdef bint has_ordered
+    cdef readonly bint in_digits
     cdef Feature* features
     cdef int* owners
     cdef Arena arena
+
+
+cdef inline int n_high_digits(const Feature* feature) noexcept nogil:
+    return (feature.n_bins + feature.base - 1) // feature.base
+
+
+cdef inline int first_bitmap(const Feature* feature) noexcept nogil:
+    """Of either kind, or -1."""
+    return max(feature.bitmap, feature.digits)
+
+
+cdef inline int count_bitmaps(const Feature* feature) noexcept nogil:
+    if feature.digits >= 0:
+        return n_high_digits(feature) + feature.base + (feature.stop - feature.first - feature.n_bins)
+    return feature.stop - feature.first if feature.bitmap >= 0 else 0
 
 
 cdef inline const Feature* next_condition(Layout layout, const uint64_t* rule,

@@ -2,17 +2,22 @@
 
 A rule is `stride` words: one gene per feature value, set if the rule allows that value, and then a word for
 its label. Bits past the last gene are set. The allowed bins of an ordered feature are always contiguous.
+
+A layout also says where a table keeps each feature's bitmaps. One that is `in_digits`, for a very large table, writes
+the number of a bin as two digits. It has a bitmap for each high digit, for each low digit and for missing: 13 for 40
+bins. Those can express every interval, at the price of reading several bitmaps for each bound.
 """
 cimport cython
+from libc.math cimport ceil, sqrt
 
-# Bitmaps cost a bit per row and value. Past this many values a feature is matched through its codes.
-cdef int MOST_BITMAPS = 96
+# Digits save too little on fewer bins than this.
+cdef int FEWEST_IN_DIGITS = 12
 
 
 @cython.final
 cdef class Layout:
-    def __cinit__(self, sizes, bins):
-        self.sizes, self.bins = tuple(sizes), tuple(bins)
+    def __cinit__(self, sizes, bins, bint in_digits=False):
+        self.sizes, self.bins, self.in_digits = tuple(sizes), tuple(bins), in_digits
         if not self.sizes or not all(
             0 < size <= 65536 and n_bins in (0, size - 1, size)
             for size, n_bins in zip(self.sizes, self.bins, strict=True)
@@ -28,15 +33,23 @@ cdef class Layout:
         self.features = <Feature*>self.arena.take(self.n_features * sizeof(Feature))
         self.owners = <int*>self.arena.take(self.n_genes * sizeof(int))
         cdef int f, gene, n_values, first = 0
+        cdef Feature* feature
         for f, n_values in enumerate(self.sizes):
-            self.features[f] = Feature(first, first + n_values, self.bins[f], -1)
-            if n_values <= MOST_BITMAPS:
-                self.features[f].bitmap = self.n_bitmaps
-                self.n_bitmaps += n_values
-            self.has_ordered |= self.features[f].n_bins > 0
+            feature = self.features + f
+            feature[0] = Feature(first, first + n_values, self.bins[f], -1, -1, 0)
+            if in_digits and feature.n_bins >= FEWEST_IN_DIGITS and n_values <= MOST_BITMAPS:
+                feature.digits, feature.base = self.n_bitmaps, <int>ceil(sqrt(feature.n_bins))
+            elif n_values <= MOST_BITMAPS:
+                feature.bitmap = self.n_bitmaps
+            self.n_bitmaps += count_bitmaps(feature)
+            self.has_ordered |= feature.n_bins > 0
             for gene in range(first, first + n_values):
                 self.owners[gene] = f
             first += n_values
+
+    def with_digits(self, bint in_digits):
+        """An equal layout, since the genes lie where they did."""
+        return self if in_digits == self.in_digits else Layout(self.sizes, self.bins, in_digits)
 
     def __reduce__(self):
         return Layout, (self.sizes, self.bins)

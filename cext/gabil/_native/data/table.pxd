@@ -35,8 +35,6 @@ cdef class Table:
     cdef void set_length(self, Py_ssize_t n_rows) noexcept
     cdef void clear_rows(self, Py_ssize_t start, Py_ssize_t stop) noexcept
     cdef int make_room(self, Py_ssize_t n_rows) except -1
-    cdef void pack(self, const uint16_t** columns, Py_ssize_t offset, Py_ssize_t start,
-                   Py_ssize_t stop) noexcept nogil
     cdef int64_t weigh(self, const uint64_t* a, const uint64_t* b) noexcept nogil
     cdef Py_ssize_t nth_row(self, const uint64_t* rows, Py_ssize_t n) noexcept nogil
 

@@ -1,11 +1,14 @@
 """Examples packed along the rows: one bitmap per feature value, per class and per weight plane."""
 cimport cython
+from cpython.ref cimport PyObject
 from libc.string cimport memcpy, memmove, memset
 
-from gabil._native.data.bits cimport fill_bits, lowest_bit, popcount, set_bit
+from gabil._native.data.bits cimport fill_bits, lowest_bit, popcount
+from gabil._native.data.coding cimport Coding
 from gabil._native.data.kernels cimport BLOCK_WORDS, supported_kernel
-from gabil._native.data.layout cimport Feature
+from gabil._native.data.layout cimport count_bitmaps, first_bitmap
 from gabil._native.data.memory cimport release, reserve
+from gabil._native.data.packing cimport Storage, pack_labels, pack_rows
 
 import os
 
@@ -15,6 +18,10 @@ MOST_ROWS = 2**31 - 1024
 MOST_WEIGHT = 2**42
 # Room for the values that a stream may yet bring. On a large table its pages are never touched until then.
 cdef Py_ssize_t SPARE_BITMAPS = 32
+# A table whose bitmaps would take more bytes than this has a layout in digits.
+MOST_BITMAP_BYTES = 2**26
+# Threads share the packing in pieces of about this many cells.
+cdef Py_ssize_t PIECE_CELLS = 131072
 
 
 def kernel_names():
@@ -52,25 +59,28 @@ cdef inline Py_ssize_t n_genes_of(Layout layout, Py_ssize_t f) noexcept nogil:
 
 cdef void move_bitmaps(Table table, Layout layout, Py_ssize_t f) noexcept nogil:
     """Puts a feature's bitmaps where `layout` has them, and clears those that it gains."""
-    cdef Py_ssize_t old = table.layout.features[f].bitmap, new = layout.features[f].bitmap, step, value
-    cdef Py_ssize_t n_kept = min(n_genes_of(table.layout, f), n_genes_of(layout, f))
-    if new < 0:
-        return
+    cdef Py_ssize_t old = first_bitmap(table.layout.features + f), new = first_bitmap(layout.features + f)
+    cdef Py_ssize_t step, value, n_bitmaps = count_bitmaps(layout.features + f)
+    cdef Py_ssize_t n_kept = min(count_bitmaps(table.layout.features + f), n_bitmaps)
     if new != old:
         for step in range(n_kept):
             value = n_kept - 1 - step if new > old else step
             memmove(table.bitmaps + (new + value) * table.pitch, table.bitmaps + (old + value) * table.pitch,
                     table.n_words * 8)
-    for value in range(n_kept, n_genes_of(layout, f)):
+    for value in range(n_kept, n_bitmaps):
         memset(table.bitmaps + (new + value) * table.pitch, 0, table.n_words * 8)
 
 
 @cython.final
 cdef class Table:
-    def __cinit__(self, Layout layout not None, Py_ssize_t n_classes, Py_ssize_t capacity=0):
+    def __cinit__(self, Layout layout not None, Py_ssize_t n_classes, Py_ssize_t capacity=0, in_digits=None):
+        """The table's layout equals the given one. By default it is in digits if `capacity` rows are very many."""
         if not 0 < n_classes <= 65536 or not 0 <= capacity <= MOST_ROWS:
             raise ValueError(f"a table holds 1 to 65,536 classes and at most {MOST_ROWS:,} rows")
-        self.layout, self.n_classes, self.lightest = layout, n_classes, 1
+        if in_digits is None:
+            layout = layout.with_digits(False)
+            in_digits = layout.n_bitmaps * (capacity // 8) > MOST_BITMAP_BYTES
+        self.layout, self.n_classes, self.lightest = layout.with_digits(in_digits), n_classes, 1
         self.kernel = chosen_kernel()
         self.make_room(max(capacity, 1))
         self.n_words = self.targets.n_words = BLOCK_WORDS
@@ -121,7 +131,7 @@ cdef class Table:
         if not 0 <= start <= self.n_rows or n_coming < 0:
             raise ValueError(f"the table has only {self.n_rows} rows")
         cdef Py_ssize_t i, n = self.n_rows - start, n_features = self.layout.n_features
-        cdef Table tail = Table(self.layout, self.n_classes, n + n_coming)
+        cdef Table tail = Table(self.layout, self.n_classes, n + n_coming, self.layout.in_digits)
         if not n:
             return tail
         self.begin_reading()
@@ -145,6 +155,7 @@ cdef class Table:
         cdef bint grows = layout.n_genes >= self.layout.n_genes
         if layout.bins != self.layout.bins:
             raise ValueError("the layouts must have the same features and bins")
+        layout = layout.with_digits(self.layout.in_digits)
         self.check_idle()
         for f in range(n_features):
             if n_genes_of(layout, f) != n_genes_of(self.layout, f) and grows != (
@@ -155,7 +166,7 @@ cdef class Table:
                 for row in range(self.n_rows):
                     if self.codes[row * n_features + f] >= n_genes_of(layout, f):
                         raise ValueError(f"column {f} holds a code outside its domain")
-            if (layout.features[f].bitmap < 0) != (self.layout.features[f].bitmap < 0):
+            if (first_bitmap(layout.features + f) < 0) != (first_bitmap(self.layout.features + f) < 0):
                 return False
         if self.bitmaps + layout.n_bitmaps * self.pitch > self.classes:
             return False
@@ -196,85 +207,47 @@ cdef class Table:
         return 0
 
     def append(self, columns, const int32_t[::1] labels not None, spread=map):
-        """Adds rows, given one uint16 array of codes per feature, and resets every weight to 1.
+        """Adds rows, given a `Coding` or an array of codes per feature, and resets every weight to 1.
 
         `spread(function, items)` may call the function from several threads, and must not end before they do.
         """
-        cdef Py_ssize_t f, row, n = labels.shape[0], first = self.n_rows
-        cdef const uint16_t[::1] column
-        cdef uint16_t highest
-        columns = list(columns)
-        if len(columns) != self.layout.n_features or first + n > MOST_ROWS:
+        cdef Py_ssize_t f, n = labels.shape[0], first = self.n_rows
+        cdef list codings = [column if isinstance(column, Coding) else Coding(column) for column in columns]
+        if len(codings) != self.layout.n_features or first + n > MOST_ROWS:
             raise ValueError(f"expected {self.layout.n_features} columns of at most {MOST_ROWS:,} rows")
         cdef Arena arena = Arena()
-        cdef const uint16_t** starts = <const uint16_t**>arena.take(len(columns) * sizeof(void*))
-        for f, column in enumerate(columns):
-            if column is None or column.shape[0] != n:
+        cdef PyObject** sources = <PyObject**>arena.take(len(codings) * sizeof(void*))
+        for f in range(len(codings)):
+            if (<Coding>codings[f]).cells.n != n:
                 raise ValueError(f"column {f} does not have {n} rows")
-            starts[f], highest = &column[0], 0
-            for row in range(n):
-                highest = max(highest, column[row])
-            if highest >= self.layout.features[f].stop - self.layout.features[f].first:
-                raise ValueError(f"column {f} holds a code outside its domain")
-        for row in range(n):
-            if not 0 <= labels[row] < self.n_classes:
-                raise ValueError(f"row {row} holds a label outside the classes")
+            sources[f] = <PyObject*>codings[f]
         self.check_idle()
         self.make_room(first + n)
+        cdef Storage storage = Storage(self.bitmaps, self.classes, self.pitch, self.codes, self.labels, self.n_classes)
+        cdef Py_ssize_t piece_rows = (PIECE_CELLS // len(codings) // 512 + 1) * 512
+        cdef const int32_t* new_labels = &labels[0]
 
         def pack_piece(Py_ssize_t start):
+            cdef Py_ssize_t low = max(start, first), high = min(start + piece_rows, first + n), column, row
             with nogil:
-                self.pack(starts, first, max(start, first), min(start + 8192, first + n))
+                column = pack_rows(self.layout, &storage, sources, first, low, high)
+                row = pack_labels(&storage, new_labels, first, low, high)
+            if column >= 0:
+                raise ValueError(f"column {column} holds a code outside its domain")
+            if row >= 0:
+                raise ValueError(f"row {row} holds a label outside the classes")
 
         self.is_changing = True
         try:
-            # Pieces start on word boundaries, so that no two threads write one word.
-            list(spread(pack_piece, range(first - first % 64, first + n, 8192)))
+            # Pieces start on the boundaries of blocks, so that no two threads write one cache line of a bitmap.
+            list(spread(pack_piece, range(first - first % 512, first + n, piece_rows)))
         except BaseException:
             self.clear_rows(first, first + n)
             raise
         finally:
             self.is_changing = False
-        for row in range(n):
-            self.labels[first + row] = labels[row]
-            set_bit(members(self, labels[row]), first + row)
         fill_bits(self.everything, first, first + n, True)
         self.set_length(first + n)
-
-    cdef void pack(self, const uint16_t** columns, Py_ssize_t offset, Py_ssize_t start,
-                   Py_ssize_t stop) noexcept nogil:
-        """Stores rows [start, stop), a block at a time so that each bitmap's cache line is written once."""
-        cdef Py_ssize_t f, row, end, bit, value, w, n_features = self.layout.n_features
-        cdef const Feature* feature
-        cdef const uint16_t* column
-        cdef uint16_t* codes
-        cdef uint64_t* bitmap
-        cdef uint64_t block[128][8]
-        while start < stop:
-            end = min(stop, (start | 511) + 1)
-            for f in range(n_features):
-                feature, column, codes = self.layout.features + f, columns[f], self.codes + f
-                for row in range(start, end):
-                    codes[row * n_features] = column[row - offset]
-                if feature.bitmap < 0:
-                    continue
-                memset(block, 0, (feature.stop - feature.first) * 64)
-                if end - start == 512:
-                    # Neighbouring steps touch different words, so a run of one value is no chain of stores.
-                    for bit in range(64):
-                        for w in range(8):
-                            block[column[start - offset + 64 * w + bit]][w] |= 1ULL << bit
-                else:
-                    for row in range(start, end):
-                        set_bit(block[column[row - offset]], row & 511)
-                for value in range(1, feature.n_bins):
-                    for w in range(8):
-                        block[value][w] |= block[value - 1][w]
-                for value in range(feature.stop - feature.first):
-                    bitmap = self.bitmaps + (feature.bitmap + value) * self.pitch + (start >> 9) * 8
-                    for w in range((start & 511) >> 6, (((end - 1) & 511) >> 6) + 1):
-                        bitmap[w] |= block[value][w]
-            start = end
 
     def set_weights(self, const int64_t[::1] weights not None):
         """Gives each row a positive integer weight, stored as one plane per distinct weight or per bit."""

@@ -10,7 +10,8 @@ from libc.string cimport memcpy, memset
 
 from gabil._native.data.bits cimport fill_bits
 from gabil._native.data.kernels cimport BLOCK_WORDS
-from gabil._native.data.layout cimport Feature, allow_only
+from gabil._native.data.layout cimport MOST_BITMAPS, Feature, allow_only, first_bitmap
+from gabil._native.data.sides cimport copy_side, count_sides
 from gabil._native.data.table cimport count_rows, members
 from gabil._native.loop.random_numbers cimport below
 
@@ -72,17 +73,16 @@ cdef class Interactions:
         cdef Py_ssize_t f, value, size, best, n_rows = self.table.n_rows
         cdef const Feature* feature
         cdef double imbalance, least
-        cdef int64_t* counts = <int64_t*>self.arena.take(self.table.layout.n_bitmaps * 8)
+        cdef int64_t counts[MOST_BITMAPS]
         self.splits = <Split*>self.arena.take(4 * self.table.layout.n_features * sizeof(Split))
-        self.table.kernel.tally(self.table.bitmaps, self.table.layout.n_bitmaps, self.table.pitch,
-                                self.table.everything, self.table.n_words, 1, 1, counts)
         for f in range(self.table.layout.n_features):
             feature, best, least = self.table.layout.features + f, 0, n_rows
             size = feature.n_bins if feature.n_bins else feature.stop - feature.first
-            if feature.bitmap < 0 or size < 2:
+            if first_bitmap(feature) < 0 or size < 2:
                 continue
+            count_sides(self.table, feature, counts)
             for value in range(size):
-                imbalance = fabs(counts[feature.bitmap + value] - n_rows / 2.0)
+                imbalance = fabs(counts[value] - n_rows / 2.0)
                 if imbalance < least:
                     best, least = value, imbalance
             for value in range(size):
@@ -96,6 +96,8 @@ cdef class Interactions:
         cdef Py_ssize_t n_blocks = min(all_blocks, MOST_BLOCKS), n_words = n_blocks * BLOCK_WORDS
         cdef Py_ssize_t n = min(self.n_splits, <Py_ssize_t>sqrt(MOST_WORK / (n_blocks + 8)))
         cdef const uint64_t* source
+        cdef uint64_t* out
+        cdef Py_ssize_t word
         for i in range(self.table.n_classes):
             if count_rows(self.table, members(self.table, i)) > count_rows(self.table, members(self.table, label)):
                 label = i
@@ -103,12 +105,12 @@ cdef class Interactions:
         cdef uint64_t* bitmaps = <uint64_t*>self.arena.take((n + 3) * n_words * 8)
         for i in range(n + 2):
             source = members(self.table, label) if i == n else self.table.everything
-            if i < n:
-                source = self.table.bitmaps + self.table.pitch * (
-                    self.table.layout.features[self.splits[i].feature].bitmap + self.splits[i].value)
             for block in range(n_blocks):
-                memcpy(bitmaps + i * n_words + block * BLOCK_WORDS,
-                       source + block * all_blocks // n_blocks * BLOCK_WORDS, BLOCK_WORDS * 8)
+                out, word = bitmaps + i * n_words + block * BLOCK_WORDS, block * all_blocks // n_blocks * BLOCK_WORDS
+                if i < n:
+                    copy_side(self.table, self.splits[i].feature, self.splits[i].value, word, out)
+                else:
+                    memcpy(out, source + word, BLOCK_WORDS * 8)
         cdef uint64_t* in_class = bitmaps + n * n_words
         cdef uint64_t* scratch = in_class + 2 * n_words
         cdef int64_t* rows = <int64_t*>self.arena.take(4 * (n + 2) * 8)

@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 from gabil._native.data.bits cimport count_bits, find_bit, has_bit, lowest_bit
 from gabil._native.data.kernels cimport op_t
-from gabil._native.data.layout cimport Feature, bin_range, next_condition
+from gabil._native.data.layout cimport Feature, bin_range, n_high_digits, next_condition
 from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, label_at, rule_at
 from gabil._native.data.table cimport subtract
@@ -52,6 +52,43 @@ cdef inline void compile_interval(Table table, const Feature* feature, const uin
         emit_term(sections, REQUIRED, bitmap_of(table, feature, high - 1))
 
 
+cdef inline void emit_digits(Table table, const Feature* feature, Py_ssize_t start, Py_ssize_t stop,
+                             Sections* sections, int section) noexcept nogil:
+    """The feature's bitmaps [start, stop), as terms to reject or as members of a union."""
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        emit(sections, section, <op_t>(table.bitmaps + (feature.digits + i) * table.pitch))
+        sections.n_terms[section] += section != UNIONS
+
+
+cdef void compile_digits(Table table, const Feature* feature, const uint64_t* rule, Sections* sections) noexcept nogil:
+    """An interval under a layout in digits. Each bound rejects the high digits that lie wholly beyond it.
+
+    If it parts the bins of one high digit, a row also needs a high digit further in or a low digit on the inner side,
+    or to be missing.
+    """
+    cdef Py_ssize_t low, high, high_digit, low_digit, n_high = n_high_digits(feature), missing = n_high + feature.base
+    cdef Py_ssize_t end = missing + (feature.first + feature.n_bins < feature.stop)
+    low, high = bin_range(feature, rule)
+    if not has_bit(rule, feature.stop - 1):
+        emit_digits(table, feature, missing, end, sections, REJECTED)
+    high_digit, low_digit = low // feature.base, low % feature.base
+    emit_digits(table, feature, 0, high_digit, sections, REJECTED)
+    if low_digit:
+        emit_term(sections, UNIONS, end - (high_digit + 1) - low_digit)
+        emit_digits(table, feature, high_digit + 1, n_high, sections, UNIONS)
+        emit_digits(table, feature, n_high + low_digit, end, sections, UNIONS)
+    if high == feature.n_bins:
+        return
+    high_digit, low_digit = high // feature.base, high % feature.base
+    emit_digits(table, feature, high_digit + (low_digit > 0), n_high, sections, REJECTED)
+    if low_digit:
+        emit_term(sections, UNIONS, high_digit + low_digit + end - missing)
+        emit_digits(table, feature, 0, high_digit, sections, UNIONS)
+        emit_digits(table, feature, n_high, n_high + low_digit, sections, UNIONS)
+        emit_digits(table, feature, missing, end, sections, UNIONS)
+
+
 cdef inline void compile_set(Table table, const Feature* feature, const uint64_t* rule,
                              Sections* sections) noexcept nogil:
     """Reads the bitmaps of the allowed values or of the forbidden ones, whichever are fewer."""
@@ -73,7 +110,7 @@ cdef inline void compile_set(Table table, const Feature* feature, const uint64_t
 cdef Py_ssize_t compile_rule(Table table, Buffer* program, Py_ssize_t length,
                              const uint64_t* rule) except -1 nogil:
     """Appends the rule to the `length` ops of the program and returns the new length."""
-    cdef Py_ssize_t section, room = table.layout.n_bitmaps + 4 * table.layout.n_features
+    cdef Py_ssize_t section, room = 2 * table.layout.n_bitmaps + 4 * table.layout.n_features
     reserve(program, (length + 8 + 4 * room) * sizeof(op_t))
     cdef op_t* start = <op_t*>program.data + length
     cdef Sections sections
@@ -81,7 +118,9 @@ cdef Py_ssize_t compile_rule(Table table, Buffer* program, Py_ssize_t length,
         sections.ends[section], sections.n_terms[section] = start + 4 + section * room, 0
     cdef const Feature* feature = next_condition(table.layout, rule, NULL)
     while feature != NULL:
-        if feature.bitmap < 0:
+        if feature.digits >= 0:
+            compile_digits(table, feature, rule, &sections)
+        elif feature.bitmap < 0:
             emit_term(&sections, LOOKUPS, <op_t>(table.codes + (feature - table.layout.features)))
             emit(&sections, LOOKUPS, table.layout.n_features)
             emit(&sections, LOOKUPS, <op_t>rule)

@@ -7,4 +7,5 @@ class Layout:
     stride: int
     sizes: tuple[int, ...]
     bins: tuple[int, ...]
-    def __init__(self, sizes: Iterable[int], bins: Iterable[int]) -> None: ...
+    in_digits: bool
+    def __init__(self, sizes: Iterable[int], bins: Iterable[int], in_digits: bool = False) -> None: ...

@@ -1,3 +1,0 @@
-import numpy as np
-
-def extremes(numbers: np.ndarray, codes: np.ndarray, last_bin: int) -> tuple[float, float]: ...
