@@ -7,6 +7,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
@@ -59,7 +60,7 @@ def _server_folder():
     """A folder, and the arguments that run a program as its owner. Servers refuse to run as root."""
     with tempfile.TemporaryDirectory() as folder:
         options = {"cwd": folder, "stdout": subprocess.DEVNULL}
-        if os.geteuid() == 0:
+        if sys.platform != "win32" and os.geteuid() == 0:
             shutil.chown(folder, "nobody")
             options["user"] = "nobody"
         yield folder, options
@@ -85,7 +86,8 @@ def in_postgres(table):
     on_path = shutil.which("pg_ctl")
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), reverse=True), *filter(None, [on_path])]
     if not found:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("the PostgreSQL server is not installed")
+        give_up = pytest.fail if os.environ.get("GABIL_NEEDS_POSTGRESQL") else pytest.skip
+        give_up("the PostgreSQL server is not installed")
     import psycopg
 
     table = _numbered(table)

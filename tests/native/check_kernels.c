@@ -1,0 +1,194 @@
+/* Checks every kernel that the CPU has against the portable one, on random problems, and the short vectors against
+ * plain loops. It needs no Python, so .ci/kernels can run it on an emulated CPU. It prints the kernels' names. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels.h"
+#include "short_vectors.h"
+
+_Static_assert(sizeof(Kernel) == 7 * sizeof(void *), "each function of a kernel needs a check in this file");
+
+enum {
+    N_PROBLEMS = 400,
+    PITCH = 40 * BLOCK_WORDS, /* more blocks than a count per byte can sum */
+    N_BITMAPS = 19,
+    MOST_CLASSES = 4,
+    MOST_PLANES = 3,
+    MOST_HYPOTHESES = 5,
+    MOST_RULES = 6,
+    MOST_BYTES = 11,
+    N_COLUMNS = 3,
+    N_VALUES = 200,
+};
+
+static _Alignas(64) uint64_t bitmaps[N_BITMAPS][PITCH], classes[MOST_CLASSES][PITCH], planes[MOST_PLANES][PITCH];
+static _Alignas(64) uint64_t rejected[MOST_BYTES * 256][BLOCK_WORDS];
+static uint16_t codes[PITCH * 64][N_COLUMNS];
+static uint64_t genes[N_VALUES / 64 + 2];
+static int64_t plane_weights[MOST_PLANES];
+
+/* All that a kernel answers to one problem. */
+typedef struct {
+    _Alignas(64) uint64_t cover[PITCH], blend[2][PITCH];
+    int64_t score[2][MOST_HYPOTHESES * MOST_CLASSES * MOST_CLASSES], score_block, tally[N_BITMAPS], count;
+} Answers;
+
+static uint64_t state;
+
+/* SplitMix64 */
+static uint64_t draw(void) {
+    uint64_t z = state += 0x9e3779b97f4a7c15u;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebu;
+    return z ^ z >> 31;
+}
+
+static ptrdiff_t below(ptrdiff_t n) { return (ptrdiff_t)(draw() % n); }
+static const uint64_t *any_bitmap(void) { return bitmaps[below(N_BITMAPS)]; }
+
+/* Empty, sparse, even, dense or full. A count overflows first on a full bitmap. */
+static void fill(uint64_t *words, ptrdiff_t n_words) {
+    ptrdiff_t density = below(5);
+    for (ptrdiff_t w = 0; w < n_words; w++) {
+        uint64_t a = draw(), b = draw(), choices[] = {0, a & b, a, a | b, UINT64_MAX};
+        words[w] = choices[density];
+    }
+}
+
+static Targets random_table(void) {
+    Targets targets = {classes[0], planes[0], plane_weights, .pitch = PITCH};
+    targets.n_classes = 1 + below(MOST_CLASSES);
+    targets.n_planes = below(MOST_PLANES + 1);
+    targets.n_words = below(PITCH / BLOCK_WORDS + 1) * BLOCK_WORDS;
+    for (int i = 0; i < N_BITMAPS; i++) fill(bitmaps[i], PITCH);
+    for (int i = 0; i < MOST_CLASSES; i++) fill(classes[i], PITCH);
+    for (int i = 0; i < MOST_PLANES; i++) fill(planes[i], PITCH), plane_weights[i] = (int64_t)1 << below(40);
+    for (int i = 0; i < MOST_BYTES * 256; i++) fill(rejected[i], BLOCK_WORDS);
+    for (int i = 0; i < PITCH * 64; i++) codes[i][below(N_COLUMNS)] = (uint16_t)below(N_VALUES);
+    fill(genes, sizeof(genes) / sizeof(*genes));
+    return targets;
+}
+
+/* Each of these writes ops as kernels.h lays them out, and returns the place after them. */
+static op_t *write_bitmaps(op_t *op, op_t n) {
+    while (n--) *op++ = (op_t)any_bitmap();
+    return op;
+}
+
+static op_t *write_rule(op_t *op) {
+    const op_t *counts = op;
+    for (int i = 0; i < 4; i++) *op++ = below(2) * below(4);
+    op = write_bitmaps(op, counts[0] + counts[1]);
+    for (op_t i = 0; i < counts[2]; i++) {
+        *op = below(5);
+        op = write_bitmaps(op + 1, *op);
+    }
+    for (op_t i = 0; i < counts[3]; i++) {
+        *op++ = (op_t)&codes[0][below(N_COLUMNS)];
+        *op++ = N_COLUMNS;
+        *op++ = (op_t)genes;
+        *op++ = below(64);
+    }
+    return op;
+}
+
+static op_t *write_hypothesis(op_t *op, ptrdiff_t n_classes) {
+    op_t n_runs = *op++ = below(4);
+    *op++ = below(n_classes);
+    while (n_runs--) {
+        *op++ = below(n_classes);
+        for (op_t n_rules = *op++ = 1 + below(MOST_RULES); n_rules; n_rules--) op = write_rule(op);
+    }
+    return op;
+}
+
+static void ask_score(const Kernel *kernel, const Targets *targets, Answers *answers) {
+    static op_t ops[1 << 13];
+    op_t *op = ops;
+    ptrdiff_t n_hypotheses = 1 + below(MOST_HYPOTHESES);
+    for (ptrdiff_t h = 0; h < n_hypotheses; h++) op = write_hypothesis(op, targets->n_classes);
+    for (int confusion = 0; confusion < 2; confusion++)
+        kernel->score(ops, n_hypotheses, targets, any_bitmap(), confusion, answers->score[confusion]);
+}
+
+static int64_t ask_score_block(const Kernel *kernel, const Targets *targets) {
+    enum { STRIDE = (MOST_BYTES + 7) / 8 + 1 };
+    uint64_t rules[MOST_RULES][STRIDE];
+    for (int r = 0; r < MOST_RULES; r++)
+        for (int w = 0; w < STRIDE; w++) rules[r][w] = w < STRIDE - 1 ? draw() : draw() % targets->n_classes;
+    ptrdiff_t n_rules = below(MOST_RULES + 1), label = below(targets->n_classes), n_bytes = 1 + below(MOST_BYTES);
+    return kernel->score_block(rules[0], n_rules, STRIDE, label, rejected[0], n_bytes, targets);
+}
+
+/* The seed alone fixes the problem. */
+static void ask(const Kernel *kernel, int seed, Answers *answers) {
+    state = seed;
+    memset(codes, 0, sizeof(codes));
+    /* Not zero, so that a kernel that overwrites where it should add, or writes too far, differs. */
+    memset(answers, 1, sizeof(*answers));
+    Targets targets = random_table();
+    const uint64_t *a = any_bitmap(), *b = any_bitmap(), *mask = any_bitmap();
+    ptrdiff_t n_bitmaps = below(N_BITMAPS + 1), step = 1 + below(2) * below(4);
+    op_t rule[64];
+    write_rule(rule);
+
+    kernel->cover(rule, a, answers->cover, targets.n_words);
+    ask_score(kernel, &targets, answers);
+    answers->score_block = ask_score_block(kernel, &targets);
+    kernel->tally(bitmaps[0], n_bitmaps, PITCH, a, targets.n_words, step, plane_weights[0], answers->tally);
+    answers->count = kernel->count(a, b, targets.n_words);
+    kernel->blend(answers->blend[0], mask, a, b, targets.n_words);
+    kernel->blend(answers->blend[1], mask, answers->blend[1], b, targets.n_words);
+}
+
+static void require(int agrees, const char *name, const char *function, int seed) {
+    if (agrees) return;
+    fprintf(stderr, "%s: %s is wrong with seed %d\n", name, function, seed);
+    exit(1);
+}
+
+static void check_kernel(const Kernel *kernel, int seed) {
+    static Answers expected, found;
+    ask(supported_kernel(0), seed, &expected);
+    ask(kernel, seed, &found);
+#define COMPARE(part) require(!memcmp(&found.part, &expected.part, sizeof(found.part)), kernel->name, #part, seed)
+    COMPARE(cover);
+    COMPARE(score);
+    COMPARE(score_block);
+    COMPARE(tally);
+    COMPARE(count);
+    COMPARE(blend);
+}
+
+static void check_short_vectors(int seed) {
+    union { int64_pair vector; int64_t lanes[2]; } pair, added;
+    union { int32_quad vector; int32_t lanes[4]; } quad, mask;
+    int64_t pair_sums[2];
+    int32_t quad_sums[4], value = (int32_t)below(1 << 30) - (1 << 29);
+    for (int i = 0; i < 2; i++) {
+        pair.lanes[i] = (int64_t)draw() / 2;
+        added.lanes[i] = (int64_t)draw() / 2;
+        pair_sums[i] = pair.lanes[i] + added.lanes[i];
+    }
+    for (int i = 0; i < 4; i++) {
+        quad.lanes[i] = (int32_t)below(1 << 30);
+        mask.lanes[i] = -(int32_t)below(2);
+        quad_sums[i] = quad.lanes[i] + (mask.lanes[i] ? value : 0);
+    }
+    add_pair(&pair.vector, added.vector);
+    add_where(&quad.vector, mask.vector, value);
+    require(!memcmp(pair.lanes, pair_sums, sizeof(pair_sums)), "short vectors", "add_pair", seed);
+    require(!memcmp(quad.lanes, quad_sums, sizeof(quad_sums)), "short vectors", "add_where", seed);
+}
+
+int main(void) {
+    for (int seed = 0; seed < N_PROBLEMS; seed++) check_short_vectors(seed);
+    printf("%s", supported_kernel(0)->name);
+    for (int index = 1; supported_kernel(index); index++) {
+        for (int seed = 0; seed < N_PROBLEMS; seed++) check_kernel(supported_kernel(index), seed);
+        printf(" %s", supported_kernel(index)->name);
+    }
+    printf("\n");
+    return 0;
+}
