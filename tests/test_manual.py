@@ -17,6 +17,8 @@ BLOCK = re.compile(r"^```(pycon|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def run_shell(command):
+    if sys.platform == "win32":
+        pytest.skip("the manual's commands are for a POSIX shell")
     script = f'gabil() {{ "$PYTHON" -m gabil "$@"; }}; {command}'
     return subprocess.check_output(script, shell=True, encoding="utf-8", env=os.environ | {"PYTHON": sys.executable})
 

@@ -119,6 +119,7 @@ def test_an_interrupt_that_a_library_disguises_is_one_line(command, monkeypatch)
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_while_the_libraries_load_is_one_line():
     def heed_interrupts():
         signal.signal(signal.SIGINT, signal.SIG_DFL)

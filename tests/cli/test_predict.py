@@ -65,7 +65,7 @@ def test_a_file_that_contradicts_the_memory_is_refused(command):
 @pytest.mark.parametrize("reading", [{"skip": "1"}, {"decimal_marks": {"x": ";"}}, {"encoding": "hex"}, {"new": 1}])
 def test_a_damaged_memory_is_refused(command, reading):
     command("learn FILE --output model", "x,y\n" + "1,a\n9,b\n" * 20)
-    Path("model").write_text(json.dumps(json.loads(Path("model").read_text()) | {"reading": reading}))
+    Path("model").write_text(json.dumps(json.loads(Path("model").read_text("utf-8")) | {"reading": reading}))
     assert "'reading' has an unknown or invalid entry" in command("predict model FILE").err
 
 

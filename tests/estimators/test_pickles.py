@@ -12,7 +12,7 @@ import gabil
 from gabil import AGABIL, GABIL, VersionSpace, datasets
 
 FOLDER = Path(__file__).parents[1] / "models" / "pickles-1"
-ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+ANSWERS = json.loads((FOLDER / "answers.json").read_text("utf-8"))
 pytestmark = pytest.mark.filterwarnings("ignore:.*identifier")
 
 

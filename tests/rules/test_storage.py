@@ -14,7 +14,7 @@ from gabil._rules.model import load_model
 
 FORMAT_1 = Path(__file__).parents[1] / "models" / "format-1.json"
 FORMAT_2 = FORMAT_1.with_name("format-2.json")
-TEXT, TEXT_2 = FORMAT_1.read_text(), FORMAT_2.read_text()
+TEXT, TEXT_2 = FORMAT_1.read_text("utf-8"), FORMAT_2.read_text("utf-8")
 
 
 def test_format_1_opens_whole():
@@ -73,7 +73,7 @@ def test_a_scorecard_of_format_2_opens_whole():
     assert card.points(rows).tolist() == [5, 15, 10]
     assert np.allclose(card.predict_proba(rows)[:, 0], [2 / 7, 8 / 13, 4 / 9])
     assert card.table()["rows"].tolist() == [20, 22]
-    assert card.to_json() == path.read_text()
+    assert card.to_json() == path.read_text("utf-8")
     with pytest.raises(ValueError, match="is a Scorecard, not a RuleSet"):
         RuleSet.load(path)
 
@@ -149,5 +149,24 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="full"):
         RuleSet([], "no").save(path)
-    assert path.read_text() == TEXT
+    assert path.read_text("utf-8") == TEXT
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_saved_file_has_the_same_bytes_on_every_system_and_the_usual_permissions(tmp_path):
+    rules, path, usual = RuleSet.load(FORMAT_1), tmp_path / "model.json", tmp_path / "usual"
+    usual.touch()
+    rules.save(path)
+    assert (path.read_bytes(), path.stat().st_mode) == (rules.to_json().encode(), usual.stat().st_mode)
+
+
+def test_a_failed_save_over_a_read_only_file_leaves_no_draft(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("the file is read-only")
+
+    path = tmp_path / "model.json"
+    path.touch(0o444)
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(PermissionError, match="the file is read-only"):
+        RuleSet([], "no").save(path)
     assert list(tmp_path.iterdir()) == [path]

@@ -1,7 +1,6 @@
 """No search outlives its call, and no way of ending a call leaves a learner that cannot go on."""
 
 import itertools
-import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -48,7 +47,7 @@ def test_ctrl_c_among_many_restarts_ends_them_all():
 
     def press(_):
         if next(calls) == 5:
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
     model = GABIL(search="classic", domains=DOMAINS, max_generations=1, n_jobs=2, random_state=0)
     model.partial_fit(X[:2_000], y[:2_000]).set_params(max_generations=None, n_init=10_000, callback=press)

@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ def test_threads_give_what_each_gives_alone():
         assert list(pool.map(learn, range(8))) == list(map(learn, range(8)))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_forked_children_give_what_the_parent_gives():
     alone = list(map(learn, range(4)))
@@ -43,7 +45,7 @@ def test_ctrl_c_leaves_the_best_model_so_far(learner, n_init):
     def press():
         started.wait()
         time.sleep(0.1)
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     model = learner(n_init=n_init, n_jobs=2, callback=lambda _: started.set())
     if isinstance(model, GABIL):
@@ -86,7 +88,7 @@ def test_a_killed_worker_loses_nothing(cluster, tmp_path):
     def die_once(progress):
         if progress.generation == 2 and os.getpid() != parent and not mark.exists():
             mark.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(1)
 
     X, y = mixed_table(0, 20_000)
     with joblib.parallel_config(backend="dask"):

@@ -28,7 +28,7 @@ def packings(monkeypatch):
 
     monkeypatch.setattr(Examples, "add", add_slowly)
     for module in adaptive, runner:
-        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: 100.0 * len(packed)))
+        monkeypatch.setattr(module, "time", SimpleNamespace(perf_counter=lambda: 100.0 * len(packed)))
     return packed
 
 

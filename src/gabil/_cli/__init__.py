@@ -3,6 +3,7 @@
 This module imports nothing slow at its top, so that `main` is already running if the user presses Ctrl-C early.
 """
 
+import errno
 import io
 import os
 import signal
@@ -36,6 +37,12 @@ def _holding_ctrl_c() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one an invalid argument. A bad file name is one too, but comes with the name."""
+    is_invalid_write = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or is_invalid_write
+
+
 def _run(arguments: Sequence[str] | None) -> int:
     with _holding_ctrl_c():
         from gabil._cli.arguments import build_parser
@@ -44,7 +51,8 @@ def _run(arguments: Sequence[str] | None) -> int:
 
     options = build_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        # Windows would otherwise change the line breaks inside quoted cells too.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     said: set[str] = set()
 
     def warn(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -58,15 +66,15 @@ def _run(arguments: Sequence[str] | None) -> int:
             warnings.showwarning = warn
             options.run(options)
         sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
         extra = {"matplotlib": "plot", "sqlglot": "sql", "pandas": "pandas"}.get(package, "cli")
         _say("error", f"this needs {package}, which gabil's extra [{extra}] installs")
     except OSError as error:
+        if _is_closed_pipe(error):
+            # Python flushes once more at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
     except (ValueError, TypeError, BudgetError, MemoryError) as error:
         _say("error", in_terms_of_flags(str(error)) or "out of memory")

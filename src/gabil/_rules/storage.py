@@ -2,8 +2,9 @@
 
 import json
 import os
+import secrets
 import shutil
-import tempfile
+import stat
 from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -187,13 +188,17 @@ def write_atomically(path: str | os.PathLike, text: str) -> None:
         raise ValueError(f"cannot save to {path}: it is not a regular file")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot save to {path}: its folder does not exist")
-    # A file inside a temporary folder gets the usual permissions; a temporary file would be private.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gabil-") as folder:
-        draft = Path(folder, "model")
-        with open(draft, "w", encoding="utf-8") as file:
-            file.write(text)
+    # A file from `tempfile` would stay private, and on Windows so would one from inside its folders.
+    draft = target.with_name(f".gabil-{secrets.token_hex(8)}")
+    try:
+        with open(draft, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         os.replace(draft, target)
+    finally:
+        if draft.exists():
+            draft.chmod(stat.S_IWRITE)  # Windows does not delete a read-only file
+            draft.unlink()

@@ -101,11 +101,11 @@ class AdaptiveTraining(Training):
                 fold.checkpoints = after_forgetting(fold.checkpoints, fold.n_rows)
 
     def _pack(self, batch: Batch, classes: list[Value], options: Options, target: float, spread: Callable) -> None:
-        self.arrival, began = None, time.monotonic()
+        self.arrival, began = None, time.perf_counter()
         super()._pack(batch, classes, options, target, spread)
         # The batch may share memory with X, so it is kept only if a first pass is about to take it.
         if len(classes) > 1 and not self.stream.is_resting:
-            self.arrival = Arrival(batch, spread, (time.monotonic() - began) / max(len(batch), SETUP_ROWS))
+            self.arrival = Arrival(batch, spread, (time.perf_counter() - began) / max(len(batch), SETUP_ROWS))
 
     def _concepts(self, options: Options) -> tuple[str, ...]:
         if options.concept != "auto" or len(self.examples.classes) > 2 or self.start is not None:
@@ -167,7 +167,7 @@ class AdaptiveTraining(Training):
         n_new = self.examples.n_rows - (self.folds[0].n_rows if is_aligned else 0)
         seconds = 0.0 if arrival is None else PACKINGS_PER_FOLD * arrival.seconds_per_row * n_new
         for start in range(0, n_folds, n_at_once):
-            numbers, began = range(start, min(start + n_at_once, n_folds)), time.monotonic()
+            numbers, began = range(start, min(start + n_at_once, n_folds)), time.perf_counter()
             if not runner.has_time_for(seconds):
                 break
             with runner.holding_ctrl_c():
@@ -179,7 +179,7 @@ class AdaptiveTraining(Training):
             self._search_ladders(folds, concepts, runner)
             if runner.cut is None or not searched:
                 searched += folds
-            seconds = time.monotonic() - began
+            seconds = time.perf_counter() - began
         return searched
 
     def _update_fold(self, number: int, arrival: Arrival | None, options: Options) -> None:

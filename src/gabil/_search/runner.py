@@ -42,7 +42,7 @@ class Runner:
 
     def __init__(self, options: Options) -> None:
         self.options, self.deadline = options, Deadline(options.max_time)
-        self.end = time.monotonic() + (options.max_time or inf)  # when `deadline` expires
+        self.end = time.perf_counter() + (options.max_time or inf)  # when `deadline` expires
         self.has_begun = False
         self.cut: str | None = None  # what has ended any of the searches from outside
         self.reporter = Reporter(options.callback, options.verbose) if options.callback or options.verbose else None
@@ -64,12 +64,12 @@ class Runner:
         if self.has_begun or self.options.max_time is None:
             return
         self.has_begun, least = True, LEAST_SHARE * self.options.max_time
-        if self.end - time.monotonic() < least and self.deadline.error is None:
-            self.deadline, self.end = Deadline(least), time.monotonic() + least
+        if self.end - time.perf_counter() < least and self.deadline.error is None:
+            self.deadline, self.end = Deadline(least), time.perf_counter() + least
 
     def has_time_for(self, seconds: float) -> bool:
         """Whether to begin work that takes this long. If not, the call counts as cut short."""
-        if not self.is_over() and time.monotonic() + seconds > self.end:
+        if not self.is_over() and time.perf_counter() + seconds > self.end:
             self.cut = self.cut or "max_time"
         return self.cut is None
 
@@ -97,7 +97,7 @@ class Runner:
     def part_of_time(self, share: float) -> Iterator[None]:
         """Holds back the rest of `max_time` for later searches."""
         self._begin()
-        whole, end, now = self.deadline, self.end, time.monotonic()
+        whole, end, now = self.deadline, self.end, time.perf_counter()
         self.deadline, self.end = whole.part(share), now + share * (end - now)
         try:
             yield
