@@ -12,6 +12,8 @@ KERNELS = Path("cext/kernels")
 N_CORES = min(os.cpu_count() or 1, 32)
 # Fused multiply-adds would let the CPU change a rounding, and with it the rules that a seed gives.
 GCC_FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
+# Cython writes conversions of structs to Python objects that nothing calls.
+GCC_FLAGS += ["-Wno-unused-function"]
 if "-fsanitize" not in os.environ.get("CFLAGS", ""):
     GCC_FLAGS += ["-O3", "-g0"]
 # From Visual Studio 2022 on, /fp:precise fuses none either. platform.h relies on /volatile:ms.
@@ -58,6 +60,7 @@ def native_modules() -> list[Extension]:
         build_dir="build/cython",
         compiler_directives=DIRECTIVES,
         nthreads=N_CORES,
+        quiet=True,
     )
 
 
