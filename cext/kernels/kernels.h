@@ -50,6 +50,11 @@ typedef struct {
     int64_t (*count)(const uint64_t *a, const uint64_t *b, ptrdiff_t n_words);
     /* out = a where `mask` is set, b elsewhere. `out` may be any of the inputs. */
     void (*blend)(uint64_t *out, const uint64_t *mask, const uint64_t *a, const uint64_t *b, ptrdiff_t n_words);
+    /* out = the rows that are in the class of the first rule that covers them. classes[n_rules] is the default. */
+    void (*decide)(const op_t *covers, const op_t *classes, ptrdiff_t n_rules, uint64_t *out, ptrdiff_t n_words);
+    /* out[0] = |a & b & one| and out[1] = |a & b & other| */
+    void (*count_two)(const uint64_t *a, const uint64_t *b, const uint64_t *one, const uint64_t *other,
+                      ptrdiff_t n_words, int64_t *out);
 } Kernel;
 
 /* The kernels that this CPU can run, slowest first; NULL past the last. The caller holds the GIL. */

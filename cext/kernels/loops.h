@@ -193,4 +193,33 @@ static TARGET void blend(uint64_t *out, const uint64_t *mask, const uint64_t *a,
         *(vec *)(out + word) = vec_select(*at((op_t)mask, word), *at((op_t)a, word), *at((op_t)b, word));
 }
 
-const Kernel KERNEL = {NAME, cover, score, score_block, tally, count, blend};
+INLINE void decide_tile(const op_t *covers, const op_t *classes, ptrdiff_t n_rules, uint64_t *out, ptrdiff_t word,
+                        const int n) {
+    vec right[TILE];
+    EACH(i, n) right[i] = at(classes[n_rules], word)[i];
+    while (n_rules--)
+        EACH(i, n) right[i] = vec_select(at(covers[n_rules], word)[i], at(classes[n_rules], word)[i], right[i]);
+    EACH(i, n) ((vec *)(out + word))[i] = right[i];
+}
+
+static TARGET void decide(const op_t *covers, const op_t *classes, ptrdiff_t n_rules, uint64_t *out,
+                          ptrdiff_t n_words) {
+    ptrdiff_t word = 0;
+    for (; word + TILE * LANES <= n_words; word += TILE * LANES) decide_tile(covers, classes, n_rules, out, word, TILE);
+    for (; word < n_words; word += BLOCK_WORDS) decide_tile(covers, classes, n_rules, out, word, BLOCK);
+}
+
+static TARGET void count_two(const uint64_t *a, const uint64_t *b, const uint64_t *one, const uint64_t *other,
+                             ptrdiff_t n_words, int64_t *out) {
+    vec in_one = vec_zero(), in_other = vec_zero(), rows[BLOCK];
+    for (ptrdiff_t word = 0; word < n_words; word += BLOCK_WORDS) {
+        EACH(i, BLOCK) rows[i] = vec_and(at((op_t)a, word)[i], at((op_t)b, word)[i]);
+        in_one = vec_add(in_one, common_counts(rows, at((op_t)one, word), BLOCK));
+        in_other = vec_add(in_other, common_counts(rows, at((op_t)other, word), BLOCK));
+    }
+    int64_t both = lane_sum(vec_add(in_one, vec_shift_left(in_other, 32)));
+    out[0] = both & 0xffffffff;
+    out[1] = both >> 32;
+}
+
+const Kernel KERNEL = {NAME, cover, score, score_block, tally, count, blend, decide, count_two};

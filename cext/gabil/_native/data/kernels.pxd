@@ -23,5 +23,8 @@ cdef extern from "kernels.h" nogil:
                    int64_t*) noexcept nogil
         int64_t count(const uint64_t*, const uint64_t*, Py_ssize_t) noexcept nogil
         void blend(uint64_t*, const uint64_t*, const uint64_t*, const uint64_t*, Py_ssize_t) noexcept nogil
+        void decide(const op_t*, const op_t*, Py_ssize_t, uint64_t*, Py_ssize_t) noexcept nogil
+        void count_two(const uint64_t*, const uint64_t*, const uint64_t*, const uint64_t*, Py_ssize_t,
+                       int64_t*) noexcept nogil
 
     const Kernel* supported_kernel(int index)

@@ -98,7 +98,7 @@ cdef class DescriptionLength:
 
     cdef double order_bits(self, Py_ssize_t n_rules) noexcept nogil:
         """What the nth rule saves, since most orders of the rules say the same."""
-        return log2(min(n_rules, 16))
+        return log2(n_rules) if n_rules < 16 else 4
 
     cdef double model_bits(self, const Hypothesis* h) noexcept nogil:
         cdef double bits = 0

@@ -19,3 +19,4 @@ cdef class ErrorEditor(ListEditor):
     cdef bint adopt_default(self) noexcept nogil
     cdef bint choose_default(self, const uint64_t* undecided) noexcept nogil
     cdef int shorten(self, Py_ssize_t index, const uint64_t* reach, Prices prices) except -1 nogil
+    cdef (int64_t, int64_t) weigh_decided(self, const uint64_t* reach, Py_ssize_t index) noexcept nogil

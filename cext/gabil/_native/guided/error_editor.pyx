@@ -5,11 +5,10 @@ from libc.string cimport memcmp
 from gabil._native.data.layout cimport next_condition
 from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, label_at, rule_at
-from gabil._native.data.table cimport count_rows, intersect, members, new_bitmap, subtract
-from gabil._native.guided.list_editor cimport cover_of
+from gabil._native.data.table cimport intersect, members, new_bitmap, subtract
+from gabil._native.guided.list_editor cimport bits_of, cover_of
 from gabil._native.guided.rule_optimiser cimport RuleOptimiser, worth
 from gabil._native.loop.language cimport ANY_LABEL
-from gabil._native.match.scoring cimport cover_rule
 
 
 @cython.final
@@ -26,11 +25,7 @@ cdef class ErrorEditor(ListEditor):
         self.errors, self.h.correct = errors, self.table.total - errors
 
     cdef int recount(self) except -1 nogil:
-        cdef Py_ssize_t i
-        copy_words(self.right, members(self.table, self.h.default_label), self.table.n_words)
-        for i in reversed(range(self.h.n_rules)):
-            self.table.kernel.blend(self.right, cover_of(self, i), members(self.table, label_at(self.h, i)), self.right,
-                                    self.table.n_words)
+        self.covers.find_right(self.h, self.right)
         self.note_errors(self.table.total - self.table.weigh(self.right, self.right))
         return 0
 
@@ -54,7 +49,7 @@ cdef class ErrorEditor(ListEditor):
 
     cdef Stakes stakes_at(self, Py_ssize_t index, Py_ssize_t label, Prices prices) noexcept nogil:
         # Among the rows that reach it, the rest of the list predicts as the whole list does.
-        self.find_reach(index)
+        self.covers.find_reach(index, self.reach)
         return self.stakes_among(self.reach, label, prices)
 
     cdef int account_for_draft(self, const Stakes* stakes) except -1 nogil:
@@ -93,9 +88,18 @@ cdef class ErrorEditor(ListEditor):
         if not memcmp(self.optimiser.rule, rule_at(self.h, index), self.h.stride * 8):
             return False
         copy_words(rule_at(self.h, index), self.optimiser.rule, self.h.stride)
-        cover_rule(self.table, &self.optimiser.program, self.optimiser.rule, self.table.everything,
-                   cover_of(self, index))
+        self.covers.fill(index, self.optimiser.rule)
         return True
+
+    cdef (int64_t, int64_t) weigh_decided(self, const uint64_t* reach, Py_ssize_t index) noexcept nogil:
+        """Of the rows that a rule decides: the weight of those in its class, and of those in `right`."""
+        cdef const uint64_t* own_class = members(self.table, label_at(self.h, index))
+        cdef int64_t counts[2]
+        if self.table.weights == NULL:
+            self.table.kernel.count_two(reach, cover_of(self, index), own_class, self.right, self.table.n_words, counts)
+            return counts[0], counts[1]
+        intersect(self.table, self.rows, reach, cover_of(self, index))
+        return self.table.weigh(self.rows, own_class), self.table.weigh(self.rows, self.right)
 
     cdef int prune(self, Prices prices, bint conditions) except -1 nogil:
         cdef Py_ssize_t i, n_words = self.table.n_words
@@ -117,24 +121,23 @@ cdef class ErrorEditor(ListEditor):
         copy_words(self.right, members(self.table, self.h.default_label), n_words)
         for i in reversed(range(self.h.n_rules)):
             reach, own_class = reach - n_words, members(self.table, label_at(self.h, i))
-            intersect(self.table, self.rows, reach, cover_of(self, i))
-            gain, loss = self.table.weigh(self.rows, own_class), self.table.weigh(self.rows, self.right)
+            gain, loss = self.weigh_decided(reach, i)
             self.errors += gain - loss
             if conditions and self.shorten(i, reach, prices):
                 changed = True
-                intersect(self.table, self.rows, reach, cover_of(self, i))
-                gain, loss = self.table.weigh(self.rows, own_class), self.table.weigh(self.rows, self.right)
+                gain, loss = self.weigh_decided(reach, i)
             net = prices.reward * gain - prices.caution * loss
             if prices.reward != prices.caution:
                 # Rows that are right with the rule and without it are in both counts, and here do not cancel.
-                intersect(self.table, self.gains, self.rows, own_class)
+                intersect(self.table, self.gains, reach, cover_of(self, i))
+                intersect(self.table, self.gains, self.gains, own_class)
                 shared = self.table.weigh(self.gains, self.right)
                 net -= (prices.reward - prices.caution) * shared
             stakes.needed = self.errors - prices.allowed
             if (net <= 0 or stakes.needed <= 0
-                    or worth(&stakes, net) + self.code.order_bits(self.h.n_rules)
-                    <= self.code.rule_bits(rule_at(self.h, i))
-                    or (self.language.min_rows and count_rows(self.table, self.rows) < self.language.min_rows)):
+                    or worth(&stakes, net) + self.code.order_bits(self.h.n_rules) <= bits_of(self, i)
+                    or (self.language.min_rows
+                        and self.table.kernel.count(reach, cover_of(self, i), n_words) < self.language.min_rows)):
                 self.delete(i)
                 changed = True
             else:

@@ -14,7 +14,7 @@ from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, label_at, rule_at
 from gabil._native.data.table cimport Table, count_rows, intersect, members, subtract
 from gabil._native.guided.description_length cimport log_factorial
-from gabil._native.guided.list_editor cimport cover_of
+from gabil._native.guided.list_editor cimport bits_of, cover_of
 from gabil._native.guided.rule_optimiser cimport Prices, Stakes
 from gabil._native.loop.random_numbers cimport uniform
 
@@ -252,7 +252,7 @@ cdef class LikelihoodEditor(ListEditor):
         return self.pick(self.rows)
 
     cdef Stakes stakes_at(self, Py_ssize_t index, Py_ssize_t label, Prices prices) noexcept nogil:
-        self.find_reach(index)
+        self.covers.find_reach(index, self.reach)
         (<LikelihoodOptimiser>self.optimiser).attach(&self.leaves, index)
         return Stakes(prices, self.reach, NULL, NULL, 1LL << 62, self.free_conditions())
 
@@ -296,7 +296,7 @@ cdef class LikelihoodEditor(ListEditor):
             if (count_rows(self.table, self.leaves.rows + i * self.table.n_words) < max(self.language.min_rows, 1)
                     or self.breaks_monotony(i)
                     or rate * self.removal_bits(i) + self.code.order_bits(self.h.n_rules)
-                    <= self.code.rule_bits(rule_at(self.h, i))):
+                    <= bits_of(self, i)):
                 self.delete(i)
                 self.recount()
                 # The later lines now have other rates, which may be out of order.

@@ -1,10 +1,11 @@
 from libc.stdint cimport int64_t, uint64_t
 
-from gabil._native.data.memory cimport Arena, Buffer
+from gabil._native.data.memory cimport Arena
 from gabil._native.data.population cimport Hypothesis
 from gabil._native.data.table cimport Table
 from gabil._native.guided.description_length cimport DescriptionLength
 from gabil._native.guided.interactions cimport Interactions
+from gabil._native.guided.rule_covers cimport RuleCovers, bits_in
 from gabil._native.guided.rule_optimiser cimport Prices, RuleOptimiser, Stakes
 from gabil._native.loop.language cimport Language
 
@@ -18,7 +19,7 @@ cdef class ListEditor:
     cdef Hypothesis* h
     cdef int64_t errors
     cdef bint labels_decide  # rules with one label say the same, whichever of them decides a row
-    cdef Buffer covers       # per rule, the rows that it matches
+    cdef RuleCovers covers
     cdef uint64_t* reach     # the rows that come to the place that `stakes_at` was last asked about
     cdef uint64_t* rows      # scratch
 
@@ -31,7 +32,7 @@ cdef class ListEditor:
     cdef int prune(self, Prices prices, bint conditions) except -1 nogil
 
     cdef int load(self, Hypothesis* h, uint64_t seed) except -1 nogil
-    cdef void find_reach(self, Py_ssize_t index) noexcept nogil
+    cdef double model_bits(self) noexcept nogil
     cdef Py_ssize_t free_conditions(self) noexcept nogil
     cdef int insert(self, Py_ssize_t index, const uint64_t* rule) except -1 nogil
     cdef void delete(self, Py_ssize_t index) noexcept nogil
@@ -45,4 +46,8 @@ cdef class ListEditor:
 
 
 cdef inline uint64_t* cover_of(ListEditor editor, Py_ssize_t index) noexcept nogil:
-    return <uint64_t*>editor.covers.data + index * editor.table.n_words
+    return <uint64_t*>editor.covers.slots[index]
+
+
+cdef inline double bits_of(ListEditor editor, Py_ssize_t index) noexcept nogil:
+    return bits_in(editor.covers, index)[0]

@@ -5,22 +5,18 @@ the rows: `ErrorEditor` by its errors, and `LikelihoodEditor` by its probabiliti
 """
 from gabil._native.data.bits cimport has_bit
 from gabil._native.data.layout cimport count_conditions
-from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, delete_rule, insert_rule, rule_at, total_conditions
-from gabil._native.data.table cimport count_rows, new_bitmap, subtract
+from gabil._native.data.table cimport count_rows, new_bitmap
 from gabil._native.loop.evolution cimport Evolution
 from gabil._native.loop.language cimport allows_conditions
 from gabil._native.loop.random_numbers cimport below
-from gabil._native.match.scoring cimport cover_rule
 
 
 cdef class ListEditor:
     def __cinit__(self, Evolution search not None, DescriptionLength code not None):
         self.table, self.code, self.language, self.arena = search.table, code, search.language, Arena()
         self.reach, self.rows = new_bitmap(self.table, self.arena), new_bitmap(self.table, self.arena)
-
-    def __dealloc__(self):
-        release(&self.covers)
+        self.covers = RuleCovers(self.table, code)
 
     cdef int recount(self) except -1 nogil:
         """Brings the account, `errors` and the hypothesis's scores up to date with the rules."""
@@ -52,20 +48,18 @@ cdef class ListEditor:
 
     cdef int load(self, Hypothesis* h, uint64_t seed) except -1 nogil:
         """Starts on a list, which the edits change in place. Nothing of the last list has any effect."""
-        cdef Py_ssize_t i
         self.h, self.optimiser.rng = h, seed
-        reserve(&self.covers, (h.n_rules + 1) * self.table.n_words * 8)
-        for i in range(h.n_rules):
-            cover_rule(self.table, &self.optimiser.program, rule_at(h, i), self.table.everything, cover_of(self, i))
+        self.covers.load(h)
         self.recount()
         self.mark_start()
         return 0
 
-    cdef void find_reach(self, Py_ssize_t index) noexcept nogil:
+    cdef double model_bits(self) noexcept nogil:
+        cdef double bits = 0
         cdef Py_ssize_t i
-        copy_words(self.reach, self.table.everything, self.table.n_words)
-        for i in range(index):
-            subtract(self.table, self.reach, self.reach, cover_of(self, i))
+        for i in range(self.h.n_rules):
+            bits += bits_of(self, i) - self.code.order_bits(i + 1)
+        return bits
 
     cdef Py_ssize_t free_conditions(self) noexcept nogil:
         """How many conditions one more rule may have. It is negative if the list has too many already."""
@@ -77,14 +71,12 @@ cdef class ListEditor:
     cdef int insert(self, Py_ssize_t index, const uint64_t* rule) except -1 nogil:
         """Leaves the account stale."""
         insert_rule(self.h, index, rule)
-        reserve(&self.covers, self.h.n_rules * self.table.n_words * 8)
-        copy_words(cover_of(self, index + 1), cover_of(self, index), (self.h.n_rules - 1 - index) * self.table.n_words)
-        return cover_rule(self.table, &self.optimiser.program, rule, self.table.everything, cover_of(self, index))
+        return self.covers.insert(index, rule, self.h.n_rules)
 
     cdef void delete(self, Py_ssize_t index) noexcept nogil:
         """Leaves the account stale."""
         delete_rule(self.h, index)
-        copy_words(cover_of(self, index), cover_of(self, index + 1), (self.h.n_rules - index) * self.table.n_words)
+        self.covers.delete(index)
 
     cdef int take_out(self, Py_ssize_t index) except -1 nogil:
         """Makes a rule of the list the draft."""

@@ -39,7 +39,7 @@ cdef class Objective:
 
     cdef void measure(self, ListEditor editor) noexcept nogil:
         """Gives the editor's hypothesis what `cost` needs beside `correct`."""
-        editor.h.bits = self.code.model_bits(editor.h)
+        editor.h.bits = editor.model_bits()
 
     cdef double cost(self, const Hypothesis* h) noexcept nogil:
         """What the search minimises, for a measured hypothesis."""
