@@ -7,7 +7,7 @@
 #include "kernels.h"
 #include "short_vectors.h"
 
-_Static_assert(sizeof(Kernel) == 7 * sizeof(void *), "each function of a kernel needs a check in this file");
+_Static_assert(sizeof(Kernel) == 9 * sizeof(void *), "each function of a kernel needs a check in this file");
 
 enum {
     N_PROBLEMS = 400,
@@ -30,8 +30,9 @@ static int64_t plane_weights[MOST_PLANES];
 
 /* All that a kernel answers to one problem. */
 typedef struct {
-    _Alignas(64) uint64_t cover[PITCH], blend[2][PITCH];
+    _Alignas(64) uint64_t cover[PITCH], blend[2][PITCH], decide[PITCH];
     int64_t score[2][MOST_HYPOTHESES * MOST_CLASSES * MOST_CLASSES], score_block, tally[N_BITMAPS], count;
+    int64_t count_two[2];
 } Answers;
 
 static uint64_t state;
@@ -130,8 +131,11 @@ static void ask(const Kernel *kernel, int seed, Answers *answers) {
     Targets targets = random_table();
     const uint64_t *a = any_bitmap(), *b = any_bitmap(), *mask = any_bitmap();
     ptrdiff_t n_bitmaps = below(N_BITMAPS + 1), step = 1 + below(2) * below(4);
-    op_t rule[64];
+    const uint64_t *other = any_bitmap();
+    op_t rule[64], covers[MOST_RULES], rule_classes[MOST_RULES + 1];
     write_rule(rule);
+    write_bitmaps(covers, MOST_RULES);
+    write_bitmaps(rule_classes, MOST_RULES + 1);
 
     kernel->cover(rule, a, answers->cover, targets.n_words);
     ask_score(kernel, &targets, answers);
@@ -140,6 +144,8 @@ static void ask(const Kernel *kernel, int seed, Answers *answers) {
     answers->count = kernel->count(a, b, targets.n_words);
     kernel->blend(answers->blend[0], mask, a, b, targets.n_words);
     kernel->blend(answers->blend[1], mask, answers->blend[1], b, targets.n_words);
+    kernel->decide(covers, rule_classes, below(MOST_RULES + 1), answers->decide, targets.n_words);
+    kernel->count_two(a, b, mask, other, targets.n_words, answers->count_two);
 }
 
 static void require(int agrees, const char *name, const char *function, int seed) {
@@ -159,6 +165,8 @@ static void check_kernel(const Kernel *kernel, int seed) {
     COMPARE(tally);
     COMPARE(count);
     COMPARE(blend);
+    COMPARE(decide);
+    COMPARE(count_two);
 }
 
 static void check_short_vectors(int seed) {
