@@ -13,7 +13,7 @@ from gabil._packing.spreading import map_with_helpers
 
 def long_table(n_rows=20_000):
     random = np.random.default_rng(0)
-    columns = {f"real{n}": random.normal(size=n_rows) for n in range(2)}
+    columns = {f"real{n}": random.normal(size=n_rows) for n in range(4)}
     columns["whole"], columns["flag"] = random.poisson(9, n_rows), random.integers(2, size=n_rows, dtype=np.int8)
     columns |= {f"text{n}": random.choice([None, *(f"v{i}" for i in range(n))], n_rows) for n in (2, 255, 256)}
     X = pd.DataFrame(columns)

@@ -63,17 +63,19 @@ class Binned(Feature):
         raise NotImplementedError
 
     def with_cuts(self, cuts: np.ndarray) -> Self:
-        """The feature with these cuts. If it is `whole`, those that it does not have yet are rounded down."""
-        if self.whole:
-            # Adding zero turns -0.0 into 0.0.
-            rounded = np.floor(cuts) + 0.0
-            if len(self.cuts):
-                # A cut that rounds to the same number as a kept one would leave an empty bin.
-                kept = np.intersect1d(cuts, self.cuts)
-                cuts = np.union1d(kept, np.setdiff1d(rounded, np.floor(kept)))
-            else:
-                cuts = np.unique(rounded) if np.count_nonzero(rounded[1:] <= rounded[:-1]) else rounded
-        return replace(self, cuts=cuts)
+        return replace(self, cuts=self.rounded(cuts))
+
+    def rounded(self, cuts: np.ndarray) -> np.ndarray:
+        """If the feature is `whole`, the cuts that it does not have yet are rounded down."""
+        if not self.whole:
+            return cuts
+        # Adding zero turns -0.0 into 0.0.
+        rounded = np.floor(cuts) + 0.0
+        if not len(self.cuts):
+            return np.unique(rounded) if np.count_nonzero(rounded[1:] <= rounded[:-1]) else rounded
+        # A cut that rounds to the same number as a kept one would leave an empty bin.
+        kept = np.intersect1d(cuts, self.cuts)
+        return np.union1d(kept, np.setdiff1d(rounded, np.floor(kept)))
 
     def with_edges(self, edges: list[Edge]) -> Self:
         """The feature with cuts at just these edges."""

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import isfinite
+from types import NoneType
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +43,7 @@ from gabil._packing.domains import Domains
 from gabil._packing.feature import Feature
 from gabil._packing.features import Identifier, Nominal, Ordinal, Pooled
 from gabil._packing.identifiers import (
+    MIN_NAMED_ROWS,
     IdentifierWarning,
     are_serial_numbers,
     common_among_names,
@@ -86,6 +89,10 @@ class FeatureChooser:
         name, column = self.names[index], concatenate(pieces)
         if self.domains.get(name):
             return _declared(name, as_categories(column), self.domains[name])
+        if known is None and isinstance(column, np.ndarray):
+            return self._of_numbers(name, column, sample, known)
+        if known is None and self._may_leave_out(name) and (values := _plain_values(name, column)):
+            return Nominal(name, values)
         if isinstance(known, Nominal) and known.values == [None] and known.size == 1:
             # A column that has been empty so far takes the kind of its first values.
             scale = self._scale(name, column, codes_are_nominal=False)
@@ -147,7 +154,10 @@ class FeatureChooser:
             return _identifier(name, known, is_numeric=True)
         if is_long and known is None and name not in self.domains and _are_merged(cells, numbers):
             return self._of_values(name, as_categories(cells), known, streaming=True)
-        feature = self._with_bins(feature, sample.cuts(numbers))
+        if name in self._conditions:
+            feature = self._with_bins(feature, sample.cuts(numbers))
+        else:
+            feature.cuts = feature.rounded(sample.cuts(numbers))
         feature.extent = None if is_long else (lowest, highest)
         return feature
 
@@ -245,10 +255,24 @@ def _without_twins(name: str, values: Sequence[Value]) -> list[Value]:
     return [value for value in values if value not in twins]
 
 
+def _plain_values(name: str, column: Column) -> list[Value | None] | None:
+    """The genes of a column of booleans or a few words, which is the usual one and has nothing to be warned of."""
+    if not isinstance(column, Categories) or column.order is not None or len(column.values) >= MIN_NAMED_ROWS:
+        return None
+    types = set(map(type, column.values)) - {NoneType}
+    if types not in ({str}, {bool}) or is_saved_index(name):
+        return None
+    used: set[Any] = column.used()
+    values = sorted(used - {None})
+    if str in types and not (values and values[-1][:1].isalpha() and len(set(map(str.strip, values))) == len(values)):
+        return None
+    return [*values, None] if None in used else values
+
+
 def _is_plainly_text(column: Categories) -> bool:
     """A quick test that most columns of text pass: it holds nothing else, and its first cell starts with a letter."""
     first = column.values[column.codes[0]]
-    return isinstance(first, str) and first[:1].isalpha() and set(map(type, column.values)) <= {str, type(None)}
+    return isinstance(first, str) and first[:1].isalpha() and set(map(type, column.values)) <= {str, NoneType}
 
 
 def _is_amount(cell: Value) -> bool:

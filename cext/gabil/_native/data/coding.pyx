@@ -16,6 +16,12 @@ ctypedef fused index:
 cdef Py_ssize_t MOST_LISTED = 8192
 
 
+cdef enum:
+    # Other numbers are looked up in a grid of this many even steps from the first cut to the last, if there are more
+    # rows than steps and no step holds more than two cuts.
+    GRID_STEPS = 4096
+
+
 cdef class Coding:
     """The cells are the codes already. A subclass says how else to get them."""
 
@@ -54,6 +60,16 @@ cdef inline bint look_up(const index* first, Py_ssize_t step, Py_ssize_t n, cons
                          size_t n_values, uint16_t* out) noexcept nogil:
     cdef Py_ssize_t i
     cdef size_t code
+    cdef uint8_t highest = 0
+    if index is uint8_t and step == 1:
+        # Checked apart, the codes are checked by vector instructions.
+        for i in range(n):
+            highest = max(highest, first[i])
+        if highest >= n_values:
+            return False
+        for i in range(n):
+            out[i] = new_codes[first[i]]
+        return True
     for i in range(n):
         code = <size_t>(<const index*>(<const char*>first + i * step))[0]
         if code >= n_values:
@@ -89,13 +105,22 @@ cdef class Recoding(Coding):
         return look_up(<const int32_t*>first, self.cells.step, n, new_codes, self.n_values, out)
 
 
+cdef inline int32_t grid_step(double number, double origin, double scale) noexcept nogil:
+    """It never falls as the number rises, however the product is rounded. It is 0 for NaN."""
+    cdef double place = (number - origin) * scale
+    place = place if place > 0 else 0
+    return <int32_t>(place if place < GRID_STEPS - 1 else GRID_STEPS - 1)
+
+
 @cython.final
 cdef class Binning(Coding):
     """Per number, how many of the ascending cuts lie below it; NaN gets the code after the last bin."""
-    cdef Buffer cuts                # filled up with infinity to `size`, a power of two
+    cdef Buffer cuts                # filled up with infinity to `size`, a power of two, and one more
     cdef Py_ssize_t n_cuts, size
     cdef Buffer listed              # if it is not empty, the bins of the whole numbers from `lowest` to `highest`
     cdef int64_t lowest, highest
+    cdef Buffer grid                # if it is not empty, the number of cuts in the steps before each
+    cdef double scale               # steps per unit
 
     def __init__(self, numbers, cuts):
         cdef Cells bounds = cells_of(cuts), cells = cells_of(numbers)
@@ -105,17 +130,20 @@ cdef class Binning(Coding):
         self.size = 1
         while self.size <= bounds.n:
             self.size *= 2
-        reserve(&self.cuts, 8 * self.size)
+        reserve(&self.cuts, 8 * (self.size + 1))
         cdef double* padded = <double*>self.cuts.data
-        for i in range(self.size):
+        for i in range(self.size + 1):
             padded[i] = (<const double*>(bounds.data + i * bounds.step))[0] if i < bounds.n else INFINITY
         self.array, self.cells, self.n_cuts = numbers, cells, bounds.n
         if cells.kind == c"i" and cells.size == 8 and bounds.n:
             self.list_bins(padded[0], padded[bounds.n - 1])
+        if not self.listed.size and cells.n > GRID_STEPS and bounds.n > 3:
+            self.make_grid(padded)
 
     def __dealloc__(self):
         release(&self.cuts)
         release(&self.listed)
+        release(&self.grid)
 
     cdef int list_bins(self, double first_cut, double last_cut) except -1:
         if not (-1e15 < first_cut <= last_cut < 1e15 and last_cut - first_cut < min(MOST_LISTED, self.cells.n // 2)):
@@ -129,6 +157,37 @@ cdef class Binning(Coding):
                 n_below += 1
             (<uint16_t*>self.listed.data)[number - self.lowest] = n_below
         return 0
+
+    cdef int make_grid(self, const double* cuts) except -1:
+        cdef Py_ssize_t i, step, start = 0
+        self.scale = GRID_STEPS / (cuts[self.n_cuts - 1] - cuts[0])
+        if not 0 < self.scale < INFINITY:
+            return 0
+        for i in range(2, self.n_cuts):
+            if grid_step(cuts[i], cuts[0], self.scale) == grid_step(cuts[i - 2], cuts[0], self.scale):
+                return 0
+        reserve(&self.grid, 2 * GRID_STEPS)
+        cdef uint16_t* grid = <uint16_t*>self.grid.data
+        cdef Py_ssize_t stop
+        for i in range(self.n_cuts + 1):
+            stop = grid_step(cuts[i], cuts[0], self.scale) + 1
+            for step in range(start, stop):
+                grid[step] = i
+            start = stop
+        return 0
+
+    cdef void fill_from_grid(self, const double* numbers, Py_ssize_t n, uint16_t* out) noexcept nogil:
+        cdef const double* cuts = <const double*>self.cuts.data
+        cdef const uint16_t* grid = <const uint16_t*>self.grid.data
+        cdef double number, origin = cuts[0], scale = self.scale
+        cdef int32_t steps[BLOCK_CELLS]
+        cdef Py_ssize_t i, below, missing = self.n_cuts + 1
+        for i in range(n):
+            steps[i] = grid_step(numbers[i], origin, scale)
+        for i in range(n):
+            number, below = numbers[i], grid[steps[i]]
+            below += <Py_ssize_t>(number > cuts[below]) + <Py_ssize_t>(number > cuts[below + 1])
+            out[i] = below if number == number else missing
 
     cdef void fill_from_list(self, Py_ssize_t start, Py_ssize_t n, uint16_t* out) noexcept nogil:
         cdef const uint16_t* listed = <const uint16_t*>self.listed.data
@@ -146,6 +205,9 @@ cdef class Binning(Coding):
         cdef double scratch[BLOCK_CELLS]
         cdef Py_ssize_t bins[BLOCK_CELLS]
         cdef const double* numbers = read_block(&self.cells, start, n, scratch)
+        if self.grid.size:
+            self.fill_from_grid(numbers, n, out)
+            return True
         cdef const double* cuts = <const double*>self.cuts.data
         cdef const double* near
         cdef double number

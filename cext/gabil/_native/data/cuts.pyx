@@ -16,6 +16,11 @@ cdef double SLACK_DEVIATIONS = 2.0
 cdef double[24] POWERS_OF_TEN = [pow(10, exponent) for exponent in range(24)]
 
 
+cdef enum:
+    # With two classes, a run of this many entries is passed over if no split in it can be the best.
+    RUN = 32
+
+
 cdef struct Segment:
     # The sorted entries [start, stop), and the best place to split them (0: none). A split lies between two numbers.
     Py_ssize_t start, stop, split
@@ -27,6 +32,8 @@ cdef struct Segment:
 cdef struct Sample:
     const Entry* entries
     const int32_t* rows_before  # each entry, and the end
+    const int32_t* ones_before  # likewise the weight of class 1, if there are two classes
+    const int32_t* all_before   # and that of both
     int64_t* left               # scratch for a count per class
     int64_t* right
     double* bits                # scratch for a number per class
@@ -109,16 +116,26 @@ cdef inline Py_ssize_t entry_of_row(const Sample* sample, const Segment* segment
     return entry
 
 
+cdef inline (int64_t, int64_t) count_both(const Sample* sample, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """The weight of each of two classes in these entries."""
+    cdef int64_t ones = sample.ones_before[stop] - sample.ones_before[start]
+    return sample.all_before[stop] - sample.all_before[start] - ones, ones
+
+
 cdef void count_sides(const Sample* sample, const Segment* segment) noexcept nogil:
     """Sets `left` and `right` to the classes on each side of the split. It reads only the shorter side."""
     cdef bint is_left = segment.split - segment.start < segment.stop - segment.split
     cdef int64_t* counted = sample.left if is_left else sample.right
     cdef int64_t* other = sample.right if is_left else sample.left
     cdef const Entry* entries = sample.entries
-    cdef Py_ssize_t i
-    memset(counted, 0, sample.n_classes * 8)
-    for i in range(segment.start if is_left else segment.split, segment.split if is_left else segment.stop):
-        counted[entries[i].label] += entries[i].weight
+    cdef Py_ssize_t i, start = segment.start if is_left else segment.split
+    cdef Py_ssize_t stop = segment.split if is_left else segment.stop
+    if sample.n_classes == 2:
+        counted[0], counted[1] = count_both(sample, start, stop)
+    else:
+        memset(counted, 0, sample.n_classes * 8)
+        for i in range(start, stop):
+            counted[entries[i].label] += entries[i].weight
     for i in range(sample.n_classes):
         other[i] = segment.counts[i] - counted[i]
 
@@ -144,6 +161,50 @@ cdef void split_by_class(const Sample* sample, Segment* segment) noexcept nogil:
         merit = squares_left * on_right + squares_right * on_left
         if merit > best * on_left * on_right and entries[i].key != entries[i - 1].key and on_right > 0:
             best, split = merit / (on_left * on_right), i
+    segment.split, segment.merit = split, best - unsplit
+
+
+cdef inline double most_gain(const Sample* sample, const Segment* segment, Py_ssize_t first,
+                             Py_ssize_t last) noexcept nogil:
+    """A bound on the merit of the splits from `first` to `last`, of two classes. It is exact for a single split.
+
+    The merit is twice the square of a lead over the product of the three weights. The lead is linear in the classes
+    on the left, and the product is least at an end.
+    """
+    cdef double zeros, ones, last_zeros, last_ones, all_zeros = segment.counts[0], all_ones = segment.counts[1]
+    zeros, ones = count_both(sample, segment.start, first)
+    last_zeros, last_ones = count_both(sample, segment.start, last)
+    cdef double lead = max(last_zeros * all_ones - ones * all_zeros, last_ones * all_zeros - zeros * all_ones)
+    cdef double total = all_zeros + all_ones, on_left = zeros + ones, last_on_left = last_zeros + last_ones
+    cdef double product = min(on_left * (total - on_left), last_on_left * (total - last_on_left)) * total
+    return 2 * lead * lead / product if product > 0 else 0 if first == last else INFINITY
+
+
+cdef void split_two_classes(const Sample* sample, Segment* segment) noexcept nogil:
+    """As `split_by_class`, to the last bit, but it reads few of the entries."""
+    cdef int64_t zeros, ones, all_zeros = segment.counts[0], all_ones = segment.counts[1], total = all_zeros + all_ones
+    cdef double unsplit = (all_zeros * all_zeros + all_ones * all_ones) / <double>total, best = unsplit * (1 + 1e-9)
+    cdef double merit, on_left, on_right, reached = 0
+    cdef Py_ssize_t i, run, first, stop, split = 0
+    cdef Py_ssize_t n_runs = (segment.stop - segment.start + RUN - 2) // RUN if all_zeros and all_ones else 0
+    for run in range(1, n_runs):
+        first = segment.start + 1 + run * RUN
+        if is_boundary(sample, first):
+            reached = max(reached, most_gain(sample, segment, first, first))
+    # The margin is far wider than any rounding.
+    reached -= 1e-9 * total
+    for run in range(n_runs):
+        first = segment.start + 1 + run * RUN
+        stop = min(first + RUN, segment.stop)
+        if most_gain(sample, segment, first, stop - 1) < reached:
+            continue
+        for i in range(first, stop):
+            zeros, ones = count_both(sample, segment.start, i)
+            on_left, on_right = zeros + ones, total - zeros - ones
+            merit = ((zeros * zeros + ones * ones) * on_right
+                     + ((all_zeros - zeros) * (all_zeros - zeros) + (all_ones - ones) * (all_ones - ones)) * on_left)
+            if merit > best * on_left * on_right and is_boundary(sample, i) and on_right > 0:
+                best, split = merit / (on_left * on_right), i
     segment.split, segment.merit = split, best - unsplit
 
 
@@ -245,7 +306,7 @@ cdef Py_ssize_t divide(const Sample* sample, Segment* segments, Py_ssize_t n, Py
     cdef void (*split)(const Sample*, Segment*) noexcept nogil
     cdef Py_ssize_t i, best, unrounded
     cdef double cut, merit
-    split = split_by_class if by_class else split_in_half
+    split = split_in_half if not by_class else split_two_classes if sample.n_classes == 2 else split_by_class
     for i in range(n):
         split(sample, segments + i)
     while n < n_wanted:
@@ -274,7 +335,7 @@ cdef Py_ssize_t cut_rows(const Cells* numbers, const int32_t* labels, const int3
     """Fills `cuts` in ascending order, and returns how many there are."""
     cdef Py_ssize_t i, j, n = 0
     cdef int32_t all_bits = 0
-    cdef int64_t total = 0
+    cdef int64_t total = 0, ones = 0
     for i in range(numbers.n):
         all_bits |= labels[i]
     # This may be up to twice the number of classes, but it is found with vector instructions on any CPU.
@@ -289,16 +350,23 @@ cdef Py_ssize_t cut_rows(const Cells* numbers, const int32_t* labels, const int3
             raise MemoryError(f"could not allocate room to sort {numbers.n:,} numbers")
     cdef int64_t* spare = counts + n_by_class * n_classes
     cdef Entry* entries = <Entry*>(spare + 3 * n_classes)
-    cdef Py_ssize_t n_entries = sort_rows(numbers, labels, weights, entries, entries + numbers.n)
+    cdef Py_ssize_t n_entries = sort_rows(numbers, labels, n_classes, weights, entries, entries + numbers.n)
     cdef int32_t* rows = <int32_t*>(entries + numbers.n)
-    memset(counts, 0, n_classes * 8)
-    rows[0] = 0
+    cdef int32_t* ones_before = rows + n_entries + 1
+    cdef int32_t* all_before = ones_before + n_entries + 1
+    rows[0] = ones_before[0] = all_before[0] = 0
     for i in range(n_entries):
-        counts[entries[i].label] += entries[i].weight
-        total += entries[i].weight
-        rows[i + 1] = i + 1 if weights else total
-    cdef Sample sample = Sample(entries, rows, spare, spare + n_classes, <double*>(spare + 2 * n_classes), n_classes,
-                                rows[n_entries], total / <double>max(rows[n_entries], 1), weights != NULL)
+        total, ones = total + entries[i].weight, ones + entries[i].weight * (entries[i].label & 1)
+        rows[i + 1], ones_before[i + 1], all_before[i + 1] = i + 1 if weights else total, ones, total
+    memset(counts, 0, n_classes * 8)
+    if n_classes == 2:
+        counts[0], counts[1] = total - ones, ones
+    else:
+        for i in range(n_entries):
+            counts[entries[i].label] += entries[i].weight
+    cdef Sample sample = Sample(entries, rows, ones_before, all_before, spare, spare + n_classes,
+                                <double*>(spare + 2 * n_classes), n_classes, rows[n_entries],
+                                total / <double>max(rows[n_entries], 1), weights != NULL)
     cdef Segment segments[256]
     if n_entries:
         segments[0] = Segment(0, n_entries, 0, 0, 0, counts)

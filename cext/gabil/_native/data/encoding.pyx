@@ -71,12 +71,26 @@ cdef (double, double) range_of(const double* numbers, Py_ssize_t n) noexcept nog
     cdef double[4] low = [INFINITY, INFINITY, INFINITY, INFINITY], high = [-INFINITY, -INFINITY, -INFINITY, -INFINITY]
     cdef double number
     cdef Py_ssize_t i, lane
-    for i in range(0, n, 4):
+    for i in range(n // 4):
         for lane in range(4):
-            number = numbers[min(i + lane, n - 1)]
+            number = numbers[4 * i + lane]
             low[lane] = number if number < low[lane] else low[lane]
             high[lane] = number if number > high[lane] else high[lane]
+    for i in range(n - n % 4, n):
+        low[0] = numbers[i] if numbers[i] < low[0] else low[0]
+        high[0] = numbers[i] if numbers[i] > high[0] else high[0]
     return min(low[0], low[1], low[2], low[3]), max(high[0], high[1], high[2], high[3])
+
+
+cdef (double, double) range_of_integers(const Cells* cells) noexcept nogil:
+    """Of a column of type int64 that has rows. It reads from both ends, so that the comparisons overlap."""
+    cdef int64_t a, b, low = (<const int64_t*>cells.data)[0], high = low, other_low = low, other_high = low
+    cdef Py_ssize_t i
+    for i in range((cells.n + 1) // 2):
+        a = (<const int64_t*>(cells.data + i * cells.step))[0]
+        b = (<const int64_t*>(cells.data + (cells.n - 1 - i) * cells.step))[0]
+        low, high, other_low, other_high = min(low, a), max(high, a), min(other_low, b), max(other_high, b)
+    return <double>min(low, other_low), <double>max(high, other_high)
 
 
 def survey(column):
@@ -88,6 +102,9 @@ def survey(column):
     cdef const double* numbers
     cdef bint whole = True
     with nogil:
+        if cells.kind == c"i" and cells.size == 8 and cells.n:
+            lowest, highest = range_of_integers(&cells)
+            start = cells.n
         while start < cells.n:
             n = min(<Py_ssize_t>BLOCK_CELLS, cells.n - start)
             numbers = read_block(&cells, start, n, scratch)

@@ -6,6 +6,28 @@ from gabil._native.data.coding cimport Coding
 from gabil._native.data.layout cimport MOST_BITMAPS, Feature, count_bitmaps, first_bitmap, n_high_digits
 
 
+cdef enum:
+    # The codes of this many features are stored together, as one vector per row.
+    GROUP = 8
+
+
+cdef inline void store_codes(const uint16_t* codes, Py_ssize_t n_columns, Py_ssize_t n, uint16_t* out,
+                             Py_ssize_t n_features) noexcept nogil:
+    """Turns up to GROUP columns of 512 codes into the cells of n rows."""
+    cdef uint16_t rows[512 * GROUP]
+    cdef Py_ssize_t i, column
+    if n_columns < GROUP:
+        for column in range(n_columns):
+            for i in range(n):
+                out[i * n_features + column] = codes[512 * column + i]
+        return
+    for i in range(n):
+        for column in range(GROUP):
+            rows[GROUP * i + column] = codes[512 * column + i]
+    for i in range(n):
+        memcpy(out + i * n_features, rows + GROUP * i, 2 * GROUP)
+
+
 cdef inline void mark_rows(const uint16_t* codes, Py_ssize_t place, Py_ssize_t n, uint64_t* lines) noexcept nogil:
     """Sets each row's bit in the line of eight words that its code has. The rows begin at `place` in their block."""
     cdef Py_ssize_t i, w
@@ -63,14 +85,14 @@ cdef Py_ssize_t pack_rows(Layout layout, const Storage* storage, PyObject** codi
     """
     cdef Py_ssize_t f, i, n, n_values, n_features = layout.n_features
     cdef const Feature* feature
-    cdef uint16_t* out
+    cdef uint16_t* codes
     cdef uint16_t highest
-    cdef uint16_t codes[512]
+    cdef uint16_t group[512 * GROUP]
     cdef uint64_t lines[8 * MOST_BITMAPS]
     while start < stop:
         n = min(stop, (start | 511) + 1) - start
         for f in range(n_features):
-            feature, out, highest = layout.features + f, storage.codes + start * n_features + f, 0
+            feature, codes, highest = layout.features + f, group + 512 * (f % GROUP), 0
             n_values = feature.stop - feature.first
             if not (<Coding>codings[f]).fill(start - offset, n, codes):
                 return f
@@ -78,8 +100,8 @@ cdef Py_ssize_t pack_rows(Layout layout, const Storage* storage, PyObject** codi
                 highest = max(highest, codes[i])
             if highest >= n_values:
                 return f
-            for i in range(n):
-                out[i * n_features] = codes[i]
+            if f % GROUP == GROUP - 1 or f == n_features - 1:
+                store_codes(group, f % GROUP + 1, n, storage.codes + start * n_features + f - f % GROUP, n_features)
             if first_bitmap(feature) < 0:
                 continue
             memset(lines, 0, n_values * 64)

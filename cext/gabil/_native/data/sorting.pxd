@@ -25,5 +25,5 @@ cdef inline double number_of(uint64_t key) noexcept nogil:
     return number
 
 
-cdef Py_ssize_t sort_rows(const Cells* numbers, const int32_t* labels, const int32_t* weights, Entry* entries,
-                          Entry* scratch) noexcept nogil
+cdef Py_ssize_t sort_rows(const Cells* numbers, const int32_t* labels, Py_ssize_t n_classes, const int32_t* weights,
+                          Entry* entries, Entry* scratch) noexcept nogil

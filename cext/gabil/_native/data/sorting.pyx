@@ -1,5 +1,5 @@
 """Sorts the rows of a numeric column for the choice of its cuts. Rows that are alike are counted and not sorted."""
-from libc.stdint cimport uint16_t
+from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memset
 
 from gabil._native.data.bits cimport leading_zeros
@@ -10,8 +10,9 @@ cdef enum:
     FEWEST_FOR_RADIX = 24
     MOST_DIGIT_BITS = 11
     SLOT_BITS = 15
-    FEWEST_TO_MERGE = 1024
+    FEWEST_TO_MERGE = 64
     MOST_MERGED = 6144
+    MOST_TALLIES = 8192
 
 
 cdef inline void insertion_sort(Entry* entries, Py_ssize_t n) noexcept nogil:
@@ -89,7 +90,9 @@ cdef (Py_ssize_t, Py_ssize_t) merge_rows(const Cells* numbers, const int32_t* la
     cdef uint64_t key, slot
     cdef int32_t label
     cdef Entry* entry
-    memset(slots, 0, sizeof(slots))
+    # Less than a quarter of them come into use.
+    cdef int slot_bits = min(<int>SLOT_BITS, 67 - leading_zeros(numbers.n))
+    memset(slots, 0, 2 << slot_bits)
     while start < numbers.n and n_entries < min(<Py_ssize_t>MOST_MERGED, 1024 + start // 2):
         n = min(<Py_ssize_t>BLOCK_CELLS, numbers.n - start)
         block = read_block(numbers, start, n, scratch)
@@ -97,13 +100,13 @@ cdef (Py_ssize_t, Py_ssize_t) merge_rows(const Cells* numbers, const int32_t* la
             if block[i] != block[i]:
                 continue
             key, label = key_of(block[i]), labels[start + i]
-            slot = ((key ^ key >> 32) + label * 0x51ed270b1ULL) * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS)
+            slot = ((key ^ key >> 32) + label * 0x51ed270b1ULL) * 0x9e3779b97f4a7c15ULL >> (64 - slot_bits)
             while slots[slot]:
                 entry = entries + slots[slot] - 1
                 if entry.key == key and entry.label == label:
                     entry.weight += 1
                     break
-                slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
+                slot = (slot + 1) & ((1 << slot_bits) - 1)
             else:
                 entries[n_entries] = Entry(key, label, 1)
                 n_entries += 1
@@ -112,16 +115,46 @@ cdef (Py_ssize_t, Py_ssize_t) merge_rows(const Cells* numbers, const int32_t* la
     return start, n_entries
 
 
-cdef Py_ssize_t sort_rows(const Cells* numbers, const int32_t* labels, const int32_t* weights, Entry* entries,
-                          Entry* scratch) noexcept nogil:
+cdef Py_ssize_t tally_integers(const Cells* numbers, const int32_t* labels, Py_ssize_t n_classes,
+                               Entry* entries) noexcept nogil:
+    """As `sort_rows`, for a column of type int64 whose numbers lie near its first. For any other it returns 0."""
+    cdef int32_t tallies[MOST_TALLIES]
+    cdef Py_ssize_t i, label, n_entries = 0, width = min(<Py_ssize_t>MOST_TALLIES, 2 * numbers.n) // n_classes
+    cdef int64_t first = (<const int64_t*>numbers.data)[0]
+    if not -1e15 < first < 1e15:
+        return 0
+    # Counts and scores begin at zero.
+    cdef int64_t lowest = 0 if 0 <= first < width else first - width // 2
+    cdef uint64_t place, all_places = 0
+    memset(tallies, 0, width * n_classes * 4)
+    for i in range(numbers.n):
+        place = (<const uint64_t*>(numbers.data + i * numbers.step))[0] - <uint64_t>lowest
+        if place >= <uint64_t>width:
+            return 0
+        tallies[place * n_classes + labels[i]] += 1
+        all_places |= place
+    for i in range(min(<Py_ssize_t>all_places + 1, width)):
+        for label in range(n_classes):
+            if tallies[i * n_classes + label]:
+                entries[n_entries] = Entry(key_of(lowest + i), label, tallies[i * n_classes + label])
+                n_entries += 1
+    return n_entries
+
+
+cdef Py_ssize_t sort_rows(const Cells* numbers, const int32_t* labels, Py_ssize_t n_classes, const int32_t* weights,
+                          Entry* entries, Entry* scratch) noexcept nogil:
     """Fills `entries` in ascending order with the rows that are not NaN, and returns how many there are.
 
-    `weights` may be NULL. `entries` and `scratch` have room for an entry per row.
+    The labels are below `n_classes`, and `weights` may be NULL. `entries` and `scratch` have room for an entry per row.
     """
     cdef double converted[BLOCK_CELLS]
     cdef const double* block
     cdef Py_ssize_t i, n, start = 0, n_entries = 0
     if weights == NULL and numbers.n >= FEWEST_TO_MERGE:
+        if numbers.kind == c"i" and numbers.size == 8:
+            n_entries = tally_integers(numbers, labels, n_classes, entries)
+            if n_entries:
+                return n_entries
         start, n_entries = merge_rows(numbers, labels, entries)
     while start < numbers.n:
         n = min(<Py_ssize_t>BLOCK_CELLS, numbers.n - start)

@@ -1,6 +1,6 @@
 """Codes a column of Arrow strings from its buffers, with no Python string for each row and without the GIL."""
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 
@@ -13,8 +13,16 @@ ctypedef fused offset:
     int32_t
     int64_t
 
-# Eight bytes from `FIRST_BYTES + 8 - n` on are a mask for the first n bytes of a word.
-cdef const char* FIRST_BYTES = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
+
+cdef enum:
+    BLOCK_ROWS = 256
+    SHORT = 32  # a short text has fewer bytes
+    SHORT_WORDS = 4
+    RECENT_BITS = 9
+
+# The bytes from `FIRST_BYTES + SHORT - n` on are a mask for the first n bytes of a text.
+cdef char FIRST_BYTES[2 * SHORT]
+memset(FIRST_BYTES, 255, SHORT)
 
 
 cdef struct Text:
@@ -24,7 +32,15 @@ cdef struct Text:
     const char* start
 
 
+cdef struct Recent:
+    # The last short text that had this hash. A look here needs no probing, and few checks of the offsets.
+    uint64_t words[SHORT_WORDS]  # filled up with zeros
+    int32_t tag                 # its length, plus SHORT if the cell is missing; -1 if there has been no such text
+    int32_t number
+
+
 cdef struct Dictionary:
+    Recent* recent
     Buffer texts
     Buffer slots  # each a text's number plus one, or zero; at most a quarter are in use
     Py_ssize_t n_texts
@@ -89,8 +105,8 @@ cdef Py_ssize_t find_or_add(Dictionary* dictionary, Text text) except -1 nogil:
     return dictionary.n_texts - 1
 
 
-cdef int code_chunk(Dictionary* dictionary, const offset* offsets, Bytes data, const uint8_t* present,
-                    Py_ssize_t first, Py_ssize_t n, int32_t* out) except -1 nogil:
+cdef int code_rows(Dictionary* dictionary, const offset* offsets, Bytes data, const uint8_t* present,
+                   Py_ssize_t first, Py_ssize_t n, int32_t* out) except -1 nogil:
     """Returns whether all the offsets lie within the data."""
     cdef Text text
     cdef char padded[8]
@@ -110,7 +126,7 @@ cdef int code_chunk(Dictionary* dictionary, const offset* offsets, Bytes data, c
         if data.size - start < 8:
             cell = <const char*>memcpy(padded, cell, text.length)
         n_first = min(text.length, 8)
-        mask = word_at(FIRST_BYTES + 8 - n_first)
+        mask = word_at(FIRST_BYTES + SHORT - n_first)
         text.head = word_at(cell) & mask
         text.middle = word_at(cell + ((text.length - n_first) >> 1)) & mask
         text.tail = word_at(cell + text.length - n_first) & mask
@@ -121,6 +137,76 @@ cdef int code_chunk(Dictionary* dictionary, const offset* offsets, Bytes data, c
             number = find_or_add(dictionary, text)
             slots, texts, shift = <int32_t*>dictionary.slots.data, <Text*>dictionary.texts.data, dictionary.shift
         out[row - first] = number
+    return True
+
+
+cdef inline Py_ssize_t code_recent(Recent* recent, const offset* offsets, const char* data, const uint8_t* present,
+                                   Py_ssize_t row, Py_ssize_t stop, int32_t* out, int n_words,
+                                   Recent** entry) noexcept nogil:
+    """Codes rows of up to `n_words` words. It returns the first that is not recent, and enters all but its number."""
+    cdef uint64_t words[SHORT_WORDS]
+    cdef uint64_t mixed, difference
+    cdef Py_ssize_t length, tag
+    cdef Recent* found
+    cdef int w
+    while row < stop:
+        tag = length = offsets[row + 1] - offsets[row]
+        if present != NULL:
+            tag += SHORT * (~present[row >> 3] >> (row & 7) & 1)
+        mixed = 0
+        for w in range(n_words):
+            words[w] = word_at(data + offsets[row] + 8 * w) & word_at(FIRST_BYTES + SHORT - length + 8 * w)
+            mixed += words[w] * (2 * w + 1)
+        found = recent + ((mixed + tag) * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS))
+        difference = found.tag ^ tag
+        for w in range(n_words):
+            difference |= found.words[w] ^ words[w]
+        if difference:
+            for w in range(SHORT_WORDS):
+                found.words[w] = words[w] if w < n_words else 0
+            found.tag, entry[0] = tag, found
+            break
+        out[0] = found.number
+        row, out = row + 1, out + 1
+    return row
+
+
+cdef int code_block(Dictionary* dictionary, const offset* offsets, Bytes data, const uint8_t* present,
+                    Py_ssize_t first, Py_ssize_t n, int32_t* out) except -1 nogil:
+    """As `code_rows`, and quicker if all the texts are short."""
+    cdef uint64_t lengths = 0  # their bitwise or, which is vast if an offset falls
+    cdef Py_ssize_t i, row = first, stop = first + n
+    cdef Recent* recent = dictionary.recent
+    cdef Recent* entry = NULL
+    for i in range(first, stop):
+        lengths |= <uint64_t>offsets[i + 1] - <uint64_t>offsets[i]
+    if lengths >= SHORT or not 0 <= offsets[first] <= data.size:
+        stop = first
+    # Whole words are read, which must not reach past the data.
+    while stop > first and offsets[stop - 1] + <int64_t>SHORT > data.size:
+        stop -= 1
+    while row < stop:
+        if lengths < 8:
+            row = code_recent(recent, offsets, data.data, present, row, stop, out + row - first, 1, &entry)
+        elif lengths < 16:
+            row = code_recent(recent, offsets, data.data, present, row, stop, out + row - first, 2, &entry)
+        else:
+            row = code_recent(recent, offsets, data.data, present, row, stop, out + row - first, 4, &entry)
+        if row < stop:
+            code_rows(dictionary, offsets, data, present, row, 1, out + row - first)
+            entry.number = out[row - first]
+            row += 1
+    return code_rows(dictionary, offsets, data, present, stop, first + n - stop, out + stop - first)
+
+
+cdef int code_chunk(Dictionary* dictionary, const offset* offsets, Bytes data, const uint8_t* present,
+                    Py_ssize_t first, Py_ssize_t n, int32_t* out) except -1 nogil:
+    cdef Py_ssize_t start = 0
+    while start < n:
+        if not code_block(dictionary, offsets, data, present, first + start, min(<Py_ssize_t>BLOCK_ROWS, n - start),
+                          out + start):
+            return False
+        start += BLOCK_ROWS
     return True
 
 
@@ -145,6 +231,8 @@ cdef int add_chunk(Dictionary* dictionary, chunk, Py_ssize_t width, Py_ssize_t n
         offsets = np.frombuffer(offsets, np.uint8).copy()
         ends = bytes_of(offsets)
     if is_sound and (bits == NULL or first + n <= 8 * present.size):
+        if bits != NULL and not chunk.null_count:
+            bits = NULL
         with nogil:
             if width == 8:
                 is_sound = code_chunk(dictionary, <const int64_t*>ends.data, data, bits, first, n, out)
@@ -160,7 +248,9 @@ def factorize_strings(list chunks not None, bint is_large):
     cdef list lengths = [len(chunk) for chunk in chunks]
     codes = np.empty(sum(lengths), np.int32)
     cdef int32_t* out = <int32_t*>cells_of(codes).data
-    cdef Dictionary dictionary = Dictionary(Buffer(NULL, NULL, 0), Buffer(NULL, NULL, 0), 0, 0)
+    cdef Recent recent[1 << RECENT_BITS]
+    memset(recent, 255, sizeof(recent))
+    cdef Dictionary dictionary = Dictionary(&recent[0], Buffer(NULL, NULL, 0), Buffer(NULL, NULL, 0), 0, 0)
     cdef const Text* texts
     cdef Py_ssize_t i, n
     try:

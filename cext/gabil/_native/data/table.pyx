@@ -21,7 +21,7 @@ cdef Py_ssize_t SPARE_BITMAPS = 32
 # A table whose bitmaps would take more bytes than this has a layout in digits.
 MOST_BITMAP_BYTES = 2**26
 # Threads share the packing in pieces of about this many cells.
-cdef Py_ssize_t PIECE_CELLS = 131072
+cdef Py_ssize_t PIECE_CELLS = 32768
 
 
 def kernel_names():
