@@ -249,6 +249,8 @@ def test_numbers_stored_as_text_are_reported():
 def test_rows_as_dicts_are_named():
     with pytest.raises(TypeError, match="rows of X are dicts"):
         fit([{"a": 1}, {"a": 2}], [0, 1])
+    with pytest.raises(ValueError, match="X is a dict"):
+        fit({"a": [1, 2]}, [0, 1])
 
 
 def test_a_stream_takes_the_weight_of_a_later_class_but_not_of_a_misspelt_one():

@@ -156,11 +156,12 @@ class Learner(ClassifierMixin, StreamEstimator, Generic[T]):
             else:
                 self._check_unchanged(state)
             spread = spread_for(frame.n_rows, frame.n_columns, options.n_threads)
-            batch = read_batch(frame, y, sample_weight, spread)
+            batch = read_batch(frame, y, sample_weight, spread, may_defer=not streaming)
             classes = state.all_classes(batch, read_classes(declared))
             state.add(batch, classes, options, self._target_consistency(options), spread, self._settings(options))
             if not streaming:
                 warn_of_unknown_values(state, batch)
+            del batch  # its memory goes to the search
             if state.stream.is_resting:
                 self._rest(state)
                 return self

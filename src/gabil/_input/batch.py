@@ -3,13 +3,15 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from gabil._input.columns import Categories, Column, Frame, as_categories, concatenate, is_pandas, read_column
-from gabil._input.series import wrap
+from gabil._input.deferred import Deferred, DeferredColumns, is_worth_deferring, narrowed
+from gabil._input.series import is_read_in_place, wrap
 from gabil._input.values import Value, in_order, plain
 from gabil._limits import MAX_CLASSES, check_limit
 
@@ -18,7 +20,7 @@ from gabil._limits import MAX_CLASSES, check_limit
 class Batch:
     """Rows by column, with their labels and weights."""
 
-    columns: list[Column]
+    columns: Sequence[Column]
     labels: Categories
     weights: np.ndarray | None  # None when every row counts once
 
@@ -27,7 +29,13 @@ class Batch:
 
     def __getitem__(self, rows: Any) -> "Batch":
         weights = None if self.weights is None else self.weights[rows]
+        if isinstance(self.columns, DeferredColumns):
+            return Batch(self.columns.of_rows(rows), self.labels[rows], weights)
         return Batch([column[rows] for column in self.columns], self.labels[rows], weights)
+
+    def is_deferred(self, index: int) -> bool:
+        """Whether the column takes memory only for as long as somebody holds it."""
+        return isinstance(self.columns, DeferredColumns) and isinstance(self.columns.sources[index], Deferred)
 
     def row_weights(self) -> np.ndarray:
         """The weights, with ones in place of None."""
@@ -160,14 +168,23 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     return None if (weights == 1).all() else weights
 
 
-def read_batch(frame: Frame, y: Any, sample_weight: Any = None, spread: Callable = map) -> Batch:
-    """Reads every column of the frame, through the `map` that `spread` is."""
+def read_batch(
+    frame: Frame, y: Any, sample_weight: Any = None, spread: Callable = map, *, may_defer: bool = False
+) -> Batch:
+    """Reads every column of the frame, through the `map` that `spread` is.
+
+    If it `may_defer`, the columns of a large frame that would be copied are left to be read when they are needed.
+    """
     if not frame.n_rows:
         raise ValueError("X is empty: it has no rows")
-    labels, weights = read_labels(y, frame.n_rows), read_weights(sample_weight, frame.n_rows)
-
-    def read(index: int) -> Column:
-        column = frame.column(index)
-        return column.narrowed() if isinstance(column, Categories) else column
-
-    return Batch(list(spread(read, range(frame.n_columns))), labels.narrowed(), weights)
+    labels, weights = read_labels(y, frame.n_rows).narrowed(), read_weights(sample_weight, frame.n_rows)
+    indices = range(frame.n_columns)
+    if may_defer and is_worth_deferring(frame.n_rows, frame.n_columns):
+        sources = (
+            frame.column(index) if is_read_in_place(frame.fetch(index)) else Deferred(partial(frame.column, index))
+            for index in indices
+        )
+        return Batch(DeferredColumns(sources), labels, weights)
+    if spread is not map and all(map(is_read_in_place, map(frame.fetch, indices))):
+        spread = map
+    return Batch(list(spread(lambda index: narrowed(frame.column(index)), indices)), labels, weights)

@@ -83,6 +83,8 @@ def _read_array(X: Any) -> Frame:
         raise ValueError("the rows of X do not all have the same length")
     if array.ndim == 1 and isinstance(array[0], dict):
         raise TypeError("the rows of X are dicts; make a table of them first, as with pandas.DataFrame(X)")
+    if isinstance(X, dict):
+        raise ValueError("X is a dict; make a table of it first, as with pandas.DataFrame([X]) for one row")
     if array.ndim != 2:
         raise ValueError(
             f"X must be a table of rows and columns, but has {array.ndim} dimension(s). Reshape your data: "

@@ -7,6 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from gabil._input.column_types import Categories, Column, Times, number_array, time_column
+from gabil._input.deferred import Deferred
 from gabil._input.values import MAX_EXACT_FLOAT, Scale, is_number, plain, scale_of
 from gabil._native.data.encoding import factorize_objects
 from gabil._native.data.strings import factorize_strings
@@ -35,12 +36,21 @@ def wrap(data: Any) -> Any:
     return nw.from_native(data, pass_through=True, allow_series=True)
 
 
+def is_read_in_place(data: Any) -> bool:
+    """Whether `read_column` gives the data back as they are, which costs no memory."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.kind in "iuf" and data.flags.aligned and not isinstance(data, np.ma.MaskedArray)
+    return isinstance(data, Categories | Times)
+
+
 def read_column(data: Any, where: str) -> Column:
     """The typed column of an array or a series. `where` names it in messages."""
     if isinstance(data, np.ndarray):
         return _read_array(data, where)
     if isinstance(data, (Categories, Times)):
         return data
+    if isinstance(data, Deferred):
+        return data.read()
     if is_instance(data, "pandas.api.extensions", "ExtensionArray"):
         return _read_pandas(data, where)
     if is_pandas(data, "Series"):
@@ -62,7 +72,7 @@ def _read_array(array: np.ndarray, where: str) -> Column:
     if array.dtype.kind in "iuf":
         return array
     if array.dtype.kind == "b":
-        return Categories(array.astype(np.int32), [False, True])
+        return Categories(array.astype(np.int32), [False, True], all_used=0 < int(np.count_nonzero(array)) < len(array))
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {where} is complex")
     if array.dtype.kind == "M":

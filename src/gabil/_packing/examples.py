@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gabil._input.batch import Batch, join
-from gabil._input.columns import Frame
+from gabil._input.columns import Column, Frame
 from gabil._input.values import Value
+from gabil._native.data.coding import Coding
 from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
 from gabil._packing import rebinning
@@ -45,6 +46,14 @@ class Snapshot(NamedTuple):
     attributes: dict[str, Any]
     n_rows: list[int]
     table_weights: list[np.ndarray | None]
+
+
+class _Coded(NamedTuple):
+    """A column that is ready to be packed."""
+
+    feature: Feature
+    codings: list[Coding | None]  # per part, or None if it has no rows
+    span: Span | None  # None unless the feature has cuts that may be refined
 
 
 class Examples:
@@ -269,9 +278,9 @@ class Examples:
         return target > 0 and bool(self._refinable(self.schema)) and _falls_short(self.table, target)
 
     def _feature(
-        self, index: int, batches: list[Batch], labels: np.ndarray, sample: Sample, rules: Sequence[Rule]
+        self, index: int, pieces: list[Column], labels: np.ndarray, sample: Sample, rules: Sequence[Rule]
     ) -> Feature:
-        pieces, known = [batch.columns[index] for batch in batches], self.schema.features[index] if self.parts else None
+        known = self.schema.features[index] if self.parts else None
         has_cells = self.streaming and index not in self.settled
         feature = self.chooser.choose(index, pieces, sample, known, has_cells)
         if known is not None and type(feature) is Nominal and feature.values == [None]:
@@ -281,7 +290,7 @@ class Examples:
             return feature
         if index in self.settled:
             return rebinning.with_outer_cuts(feature, self.settled[index], pieces[0], labels)
-        return rebinning.with_bounds_of(feature, rules)
+        return rebinning.with_bounds_of(feature, rules) if rules else feature
 
     def _pack(
         self, batches: list[Batch], classes: list[Value], target: float, spread: Callable, rules: Sequence[Rule]
@@ -289,35 +298,40 @@ class Examples:
         if self.n_forgotten >= self.n_fitted:
             self.settled = {}
         labels = _labels(batches[0], classes)
-        sample, indices = Sample.of(labels, batches[0].weights), range(len(self.names))
-        features = list(spread(lambda index: self._feature(index, batches, labels, sample, rules), indices))
-        self._fill(Schema(features), batches, classes, spread)
+        sample = Sample.of(labels, batches[0].weights)
+
+        def choose(index: int) -> _Coded:
+            pieces = [batch.columns[index] for batch in batches]
+            return _code(self._feature(index, pieces, labels, sample, rules), pieces, batches[0].is_deferred(index))
+
+        columns = list(spread(choose, range(len(self.names))))
+        self._fill(columns, batches, classes, labels, spread)
         if self._need_finer_bins(target):
             groups = Groups(self.table).get_leaders().astype(np.int64)
             for index, coarse in self._refinable(self.schema).items():
-                column = batches[0].columns[index]
-                cuts = add_cuts(coarse.cuts, separating_cuts(coarse.numbers(column), labels, groups))
-                features[index] = coarse.with_cuts(cuts)
-                groups = np.unique(groups << 16 | features[index].encode(column), return_inverse=True)[1]
-            self._fill(Schema(features), batches, classes, spread)
+                pieces = [batch.columns[index] for batch in batches]
+                fine = coarse.with_cuts(
+                    add_cuts(coarse.cuts, separating_cuts(coarse.numbers(pieces[0]), labels, groups))
+                )
+                columns[index] = _code(fine, pieces, batches[0].is_deferred(index))
+                groups = np.unique(groups << 16 | fine.coding(pieces[0]).codes(), return_inverse=True)[1]
+            self._fill(columns, batches, classes, labels, spread)
         self.n_binned, self.n_fresh, self.n_new_values = len(labels), 0, 0
 
-    def _fill(self, schema: Schema, batches: list[Batch], classes: list[Value], spread: Callable) -> None:
-        parts: list[Part] = []
-        for batch in batches:
+    def _fill(
+        self, columns: list[_Coded], batches: list[Batch], classes: list[Value], labels: np.ndarray, spread: Callable
+    ) -> None:
+        """`labels` are those of the first batch."""
+        schema, parts = Schema([column.feature for column in columns]), []
+        for number, batch in enumerate(batches):
             part = Part(Table(schema.layout, len(classes), len(batch)))
             if self.keeps_cells:
                 part.cells = {index: [] for index, feature in enumerate(schema.features) if feature.keeps_cells}
             if len(batch):
-                codings = [feature.coding(cells) for feature, cells in zip(schema.features, batch.columns, strict=True)]
-                part.append(batch, codings, _labels(batch, classes), spread)
+                codings = [column.codings[number] for column in columns]
+                part.append(batch, codings, _labels(batch, classes) if number else labels, spread)
             parts.append(part)
-        filled = [batch for batch in batches if len(batch)]
-        spans = {
-            index: rebinning.span_of(feature, (batch.columns[index] for batch in filled))
-            for index, feature in schema.binned.items()
-            if filled and not isinstance(feature, Flag)
-        }
+        spans = {index: column.span for index, column in enumerate(columns) if column.span is not None}
         self.schema, self.parts, self.classes, self.spans = schema, parts, classes, spans
 
     def weigh(self, class_weight: Mapping[Value, float] | str | None, in_table: bool = True) -> None:
@@ -333,6 +347,15 @@ class Examples:
         for part in self.parts:
             if part.table.n_rows and (had_class_weights or prices is not None or part.weights is not None):
                 part.weigh(prices)
+
+
+def _code(feature: Feature, pieces: list[Column], lets_go: bool) -> _Coded:
+    """If it `lets_go`, the result does not keep the pieces alive."""
+    coding = feature.detached_coding if lets_go else feature.coding
+    span = None
+    if isinstance(feature, Binned) and not isinstance(feature, Flag) and any(map(len, pieces)):
+        span = rebinning.span_of(feature, filter(len, pieces))
+    return _Coded(feature, [coding(piece) if len(piece) else None for piece in pieces], span)
 
 
 def _falls_short(table: Table, target: float) -> bool:

@@ -1,7 +1,7 @@
 """Follows a stream from call to call: which rows to keep, and whether the model needs a search or only new counts."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,13 +23,29 @@ from gabil._search.survivors import with_survivors
 MOST_AUTO_ROWS = 50_000
 
 
-class Arrival(NamedTuple):
-    """The rows of one call that have weight."""
+@dataclass(slots=True)
+class Arrival:
+    """The rows of one call that have weight. A plain `fit` never asks for their positions or labels."""
 
     batch: Batch
-    positions: np.ndarray
-    labels: np.ndarray  # as places among all the classes
+    n_before: int  # the rows of the earlier calls
+    kept: np.ndarray | None  # whether each row of the call is in the batch; None if all are
+    classes: list[Value]
     fixed_rules: np.ndarray | None  # per row, the fixed rule that decides it, or NOT_FIXED
+    _labels: np.ndarray | None = None
+
+    @property
+    def positions(self) -> np.ndarray:
+        if self.kept is None:
+            return np.arange(self.n_before, self.n_before + len(self.batch))
+        return self.n_before + np.flatnonzero(self.kept)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """As places among all the classes."""
+        if self._labels is None:
+            self._labels = self.batch.labels.recode({label: code for code, label in enumerate(self.classes)}, np.int32)
+        return self._labels
 
 
 @dataclass(slots=True)

@@ -147,18 +147,16 @@ class Training:
             self.stream.is_resting, self.stream.settings = False, None
 
     def _arrival(self, batch: Batch, classes: list[Value], options: Options) -> Arrival:
-        positions = np.arange(self.stream.n_given, self.stream.n_given + len(batch))
         keep = _rows_with_weight(batch, options)
         if keep is not None:
-            batch, positions = batch[keep], positions[keep]
+            batch = batch[keep]
             if batch.weights is not None and (batch.weights == 1).all():
                 batch.weights = None
         deciding = None
         if self.fixed is not None:
             deciding = self.fixed._get_matcher().deciding(frame_of(batch, self.examples.names))
             deciding[deciding == len(self.fixed)] = NOT_FIXED
-        labels = batch.labels.recode({label: code for code, label in enumerate(classes)}, np.int32)
-        return Arrival(batch, positions, labels, deciding)
+        return Arrival(batch, self.stream.n_given, keep, classes, deciding)
 
     def _follow(
         self, arrival: Arrival, n_given: int, classes: list[Value], options: Options, settings: str | None

@@ -1,0 +1,76 @@
+"""A large table's columns are read one at a time and let go, which changes neither the model nor the errors."""
+
+import pickle
+import weakref
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from gabil import AGABIL, GABIL, RuleScorer, RuleSet
+from gabil._input import deferred
+from gabil._input.columns import Frame
+
+N_ROWS = 4_200
+
+
+def mixed_table():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"real": random.normal(size=N_ROWS), "word": random.choice(["a", "b", "c", None], N_ROWS)})
+    X["gaps"] = pd.array(random.integers(99, size=N_ROWS), "Int64")
+    X.loc[::7, "gaps"] = None
+    X["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(900, size=N_ROWS), "D")
+    X["code"], X["flag"] = [f"c{n}" for n in random.integers(300, size=N_ROWS)], random.random(N_ROWS) < 0.5
+    y = (X.real > 0.5) & (X.word == "a") | (X.gaps.fillna(0) > 80) & (X.day > "2021-01-01")
+    return X, y.to_numpy(bool)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters"),
+    [
+        (GABIL, {}),
+        (GABIL, {"consistency": 1.0, "max_generations": 1}),
+        (GABIL, {"window": 3_000}),
+        (GABIL, {"fixed_rules": RuleSet([({"word": {"in": ["b"]}}, False)], default=True)}),
+        (AGABIL, {"max_generations": 1}),
+        (RuleScorer, {"max_rules": 3}),
+    ],
+)
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_the_model_and_the_kept_rows_are_those_of_a_table_that_is_read_at_once(monkeypatch, library, kind, parameters):
+    X, y = mixed_table()
+    X, weights = (X, None) if library == "pandas" else (pl.from_pandas(X), np.arange(N_ROWS) % 3)
+
+    def learn():
+        learner = kind(random_state=0, effort=0.05, **parameters).fit(X, y, sample_weight=weights)
+        learner = pickle.loads(pickle.dumps(learner))
+        return learner._model().to_json(), learner._state.examples.table.get_codes().tolist()
+
+    expected = learn()
+    monkeypatch.setattr(deferred, "FEWEST_CELLS", 0)
+    assert learn() == expected
+
+
+def test_one_column_is_alive_at_a_time_and_each_is_read_once(monkeypatch):
+    monkeypatch.setattr(deferred, "FEWEST_CELLS", 0)
+    X, made, n_alive = np.random.default_rng(0).random((6, 500)), [], []
+
+    def read(index):
+        n_alive.append(sum(column() is not None for column in made))
+        made.append(weakref.ref(column := X[index].copy()))
+        return column
+
+    frame = Frame(None, 500, 6, lambda index: deferred.Deferred(lambda: read(index)))
+    assert GABIL(random_state=0).fit(frame, X[3] > 0.5).consistency_ == 1
+    assert n_alive == [0] * 6
+
+
+def test_a_column_that_cannot_be_read_is_named_and_leaves_the_learner_as_it_was(monkeypatch):
+    monkeypatch.setattr(deferred, "FEWEST_CELLS", 0)
+    X, y = mixed_table()
+    learner = GABIL(random_state=0, effort=0.05).fit(X, y)
+    before = learner.rules_
+    with pytest.raises(TypeError, match="column 'wait' holds durations"):
+        learner.fit(X.assign(wait=X.day - X.day[0]), y)
+    assert learner.rules_ is before
