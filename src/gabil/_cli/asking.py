@@ -29,7 +29,7 @@ def _read_answer(question: str) -> str:
 
 
 def _describe(examples: Examples, row: int) -> str:
-    cells = {name: as_categories(column[row : row + 1]) for name, column in examples.columns.items()}
+    cells = {name: as_categories(examples.column(name)[row : row + 1]) for name in examples.columns}
     return ", ".join(f"{show(name)} = {show_cell(cell.values[cell.codes[0]])}" for name, cell in cells.items())
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from gabil._cli.sheet import Sheet, clean, fold
 from gabil._input.column_types import number_array, time_column
 from gabil._input.columns import Categories, Column, as_categories, read_frame
+from gabil._input.deferred import narrowed
 from gabil._input.numbers import is_zero_padded, parse_number
 from gabil._input.values import Scale, is_number, scale_of
 from gabil._limits import MAX_VALUES
@@ -94,10 +95,10 @@ def _encode_text(column: pa.ChunkedArray, markers: Markers) -> Categories:
 
 def read_as_stored(sheet: Sheet, name: str, markers: Markers) -> Column:
     """Text stays text, and other cells keep the type that the file gives them."""
-    column = sheet.by_name[name]
+    column = sheet.cells(name)
     if is_text(column):
-        return _encode_text(column, markers)
-    return markers.apply(read_frame(pa.table({name: column})).column(0))
+        return _encode_text(column, markers).narrowed()
+    return narrowed(markers.apply(read_frame(pa.table({name: column})).column(0)))
 
 
 class Cells:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from gabil._cli.plain_columns import PlainColumn
 from gabil._cli.readings import Readings
 from gabil._cli.sheet import Kind, Sheet, fold
 from gabil._input.columns import Column, as_categories
+from gabil._input.deferred import Deferred
 from gabil._input.numbers import is_numeral
 
 
@@ -76,9 +78,19 @@ class ColumnReader:
                 dates.warn_about_serials(name, columns[name])
         return {name: columns[name] for name in kinds}
 
+    def read_or_defer(self, sheet: Sheet, kinds: Mapping[str, Kind | None]) -> dict[str, Column | Deferred]:
+        """As `read`, but numbers and dates that are still in their file stay there. They leave nothing to decide."""
+        deferred = {
+            name: Deferred(partial(read_as_stored, sheet, name, self.markers(sheet, name)))
+            for name, kind in kinds.items()
+            if sheet.is_in_file and kind in (None, Kind.NUMERIC) and _is_number_or_date(sheet.by_name[name].type)
+        }
+        columns = self.read(sheet, {name: kind for name, kind in kinds.items() if name not in deferred})
+        return {name: deferred[name] if name in deferred else columns[name] for name in kinds}
+
     def _look_at_all(self, sheet: Sheet, kinds: Mapping[str, Kind | None]) -> list[Column | PlainColumn | Cells]:
         """This step touches every row. It runs in Arrow, which lets other threads work meanwhile."""
-        if sheet.n_rows < plain_columns.FEWEST_ROWS:
+        if sheet.n_rows < plain_columns.FEWEST_ROWS or sheet.is_in_file:
             return [self._look_at(sheet, name, kind) for name, kind in kinds.items()]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return list(pool.map(lambda name: self._look_at(sheet, name, kinds[name]), kinds))
@@ -176,5 +188,10 @@ def _recall(by_column: Mapping[str, Any], name: str) -> Any:
     return next((value for known, value in by_column.items() if fold(known) == fold(name)), None)
 
 
+def _is_number_or_date(kind: pa.DataType) -> bool:
+    types = pa.types
+    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_timestamp(kind) or types.is_date(kind))
+
+
 def _as_text(sheet: Sheet, name: str) -> Sheet:
-    return replace(sheet, names=[name], columns=[sheet.by_name[name].cast(pa.string())])
+    return replace(sheet, names=[name], columns=[sheet.cells(name).cast(pa.string())])

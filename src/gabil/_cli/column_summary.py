@@ -11,6 +11,7 @@ from gabil._input.values import Value, in_order, show
 _MOST_LISTED = 40  # of a wider table, only the columns in the rules are listed
 _N_VALUES_SHOWN = 4
 _LONGEST_TEXT = 30
+_UNUSED = "unused", "it only identifies the rows"
 
 
 def _shorten(text: str) -> str:
@@ -52,17 +53,17 @@ def _summarise(column: Column, is_declared: bool) -> tuple[str, str]:
 def summarise(examples: Examples, tested: Collection[str], identifiers: Collection[str]) -> str:
     """A line about the table, and one for each column. `tested` are the columns in the rules."""
     declared = {name for name, domain in examples.domains.items() if not isinstance(domain, str)}
-    n_numeric = sum(isinstance(c, np.ndarray) and name not in declared for name, c in examples.columns.items())
-    n_rows, n_features = len(examples.labels), len(examples.columns)
-    lines = [f"Target: {show(examples.target)}; rows: {n_rows:,}; features: {n_features:,} ({n_numeric:,} numeric)"]
-    listed = [name for name in examples.columns if n_features <= _MOST_LISTED or name in tested]
+    listed = [name for name in examples.columns if len(examples.columns) <= _MOST_LISTED or name in tested]
+    lines, n_numeric = [], 0
     width = max((len(_shorten(show(name))) for name in listed), default=0)
-    for name in listed:
-        if name in identifiers:
-            kind, contents = "unused", "it only identifies the rows"
-        else:
-            kind, contents = _summarise(examples.columns[name], name in declared)
-        lines.append(f"  {_shorten(show(name)):{width}}  {kind:7}  {contents}")
+    for name in examples.columns:
+        column = examples.column(name)
+        n_numeric += isinstance(column, np.ndarray) and name not in declared
+        if name in listed:
+            kind, contents = _UNUSED if name in identifiers else _summarise(column, name in declared)
+            lines.append(f"  {_shorten(show(name)):{width}}  {kind:7}  {contents}")
+    n_rows, n_features = len(examples.labels), len(examples.columns)
     if len(listed) < n_features:
         lines.append(f"  and {n_features - len(listed):,} columns that no rule tests")
-    return "\n".join(lines)
+    title = f"Target: {show(examples.target)}; rows: {n_rows:,}; features: {n_features:,} ({n_numeric:,} numeric)"
+    return "\n".join([title, *lines])

@@ -2,7 +2,7 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,22 +12,26 @@ from gabil._cli.file_options import add_file_argument, add_reading_arguments
 from gabil._cli.memory import Expectation, Memory
 from gabil._cli.sheet import Kind, Sheet, find_among
 from gabil._input.columns import Column, Frame, as_categories
+from gabil._input.deferred import Deferred, in_hand
 from gabil._input.values import in_order
 
 
-def as_frame(columns: dict[str, Column], n_rows: int) -> Frame:
+def as_frame(columns: Mapping[str, Column | Deferred], n_rows: int) -> Frame:
     return Frame(list(columns), n_rows, len(columns), list(columns.values()).__getitem__)
 
 
 @dataclass
 class Examples:
-    columns: dict[str, Column]  # the features, in the file's order
+    columns: dict[str, Column | Deferred]  # the features, in the file's order
     target: str
     labels: np.ndarray
     weights: np.ndarray | None  # None if every row weighs 1
     domains: dict[str, Any]  # of the features whose values the file declares, or that an option names
     classes: list[Any]  # the labels that the file declares, or else those that occur, sorted
     memory: Memory  # how the file was read
+
+    def column(self, name: str) -> Column:
+        return in_hand(self.columns[name])
 
     def frame(self, rows: Any = slice(None)) -> Frame:
         """The features of some rows, as `X` for an estimator."""
@@ -99,17 +103,19 @@ def read_examples(
     weight: str | None = None,
     typed: Sequence[str] = (),
     keep_unlabelled: bool = False,
+    may_defer: bool = False,
 ) -> Examples:
     """With `as_written`, a column of text stays text even if it spells numbers or dates, unless `typed` names it.
 
     `weight` names a column of row weights. With `keep_unlabelled`, rows without a label stay, and have None.
+    If it `may_defer`, the numbers and dates of a large Parquet file are read only when they are needed.
     """
     # These need the `cli` extra, which `gabil show` and `gabil paper` do without.
     from gabil._cli.column_reader import ColumnReader
     from gabil._cli.labels import keep_labelled, read_labels, read_weights
     from gabil._cli.readers import read_sheet
 
-    sheet, reader = read_sheet(options, Expectation()), ColumnReader(options, Memory())
+    sheet, reader = read_sheet(options, Expectation(), may_defer), ColumnReader(options, Memory())
     description, given = sheet.description, _given_kinds(sheet, options)
     weight = description.weight if weight is None else sheet.find(weight)
     features, target = _choose_columns(sheet, options, set() if weight is None else {weight}, set(given))
@@ -123,7 +129,7 @@ def read_examples(
     else:
         sheet, y = keep_labelled(sheet, target, labels)
     untyped = set(features).difference(map(sheet.find, typed)) if as_written else set()
-    columns = reader.read(
+    columns = reader.read_or_defer(
         sheet, {name: given.get(name, Kind.NOMINAL) if name in untyped else kinds.get(name) for name in features}
     )
     weights = read_weights(sheet, weight, reader)
@@ -134,7 +140,7 @@ def read_examples(
             markers = reader.markers(sheet, name)
             domains[name] = [value for value in description.domains[name] if value not in markers]
         elif given.get(name) is Kind.NOMINAL and not as_written:
-            domains[name] = sorted(as_categories(columns[name]).used(), key=str)
+            domains[name] = sorted(as_categories(in_hand(columns[name])).used(), key=str)
         elif given.get(name) is Kind.NUMERIC and not as_written:
             domains[name] = "numeric"
     classes = description.domains.get(target) or in_order(label for label in labels.used() if label is not None)

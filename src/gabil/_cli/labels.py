@@ -57,7 +57,7 @@ def keep_labelled(sheet: Sheet, target: str, labels: Categories) -> tuple[Sheet,
 
 def _warn_about_totals(sheet: Sheet) -> None:
     """A row of totals usually has no label, and is left out. One that has a label would pass for an example."""
-    first_cell = sheet.columns[0][-1].as_py() if is_text(sheet.columns[0]) else None
+    first_cell = sheet.cells(sheet.names[0])[-1].as_py() if is_text(sheet.columns[0]) else None
     if first_cell and re.fullmatch(r"(grand )?totals?:?|sum:?", fold(first_cell)):
         message = f"{sheet.locate(sheet.n_rows - 1)} starts with {first_cell!r}, and is taken for an example"
         warnings.warn(f"{message}; remove it if it sums up the others", stacklevel=1)

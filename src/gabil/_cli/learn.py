@@ -56,14 +56,16 @@ def run(options: Namespace) -> None:
     n_folds = whole("--folds", options.folds, 2, MAX_FOLDS) if options.folds else 0
     whole("--seed", options.seed, 0, 2**32 - 1)
     check_output(options.output, options.file)
-    examples = read_examples(options, weight=options.weight)
+    examples = read_examples(options, weight=options.weight, may_defer=True)
     learner = make_learner(options, examples)
     identifiers = _fit(learner, examples)
     model = learner.scorecard_ if options.scorecard else learner.rules_
+    # A new learner takes the place of the fitted one, whose packed rows would lie beside those of the folds.
+    consistency, learner = learner.consistency_, type(learner)(**learner.get_params())
     if options.output:
         model._with_reading(examples.memory.to_json()).save(options.output)
     print(summarise(examples, {name for rule in model._rules for name in rule._conditions}, identifiers))
-    print(f"\n{model}\n\nTraining accuracy: {learner.consistency_:.1%}", flush=True)
+    print(f"\n{model}\n\nTraining accuracy: {consistency:.1%}", flush=True)
     classes = Classes.of(examples)
     rare = classes.rare()
     counts_errors = not _aims_at_probabilities(options) and options.class_weight is None

@@ -1,7 +1,7 @@
 """The named columns of a file, before their cells are read as numbers, dates or text."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
@@ -57,8 +57,23 @@ class Description:
 
 
 @dataclass
+class ColumnInFile:
+    """Stands for a column that stays in its file, and is read from there whenever it is needed."""
+
+    type: Any  # Arrow's
+    n_rows: int
+    read: Callable[[], Any]
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def take(self, rows: np.ndarray) -> "ColumnInFile":
+        return ColumnInFile(self.type, len(rows), lambda: self.read().take(rows))
+
+
+@dataclass
 class Sheet:
-    """Consecutive rows of a file. Each column is an Arrow `ChunkedArray`."""
+    """Consecutive rows of a file. Each column is an Arrow `ChunkedArray`, or else each is a `ColumnInFile`."""
 
     names: list[str]
     columns: list[Any]
@@ -77,6 +92,14 @@ class Sheet:
     @property
     def n_rows(self) -> int:
         return len(self.columns[0])
+
+    @property
+    def is_in_file(self) -> bool:
+        return isinstance(self.columns[0], ColumnInFile)
+
+    def cells(self, name: str) -> Any:
+        """A column as a `ChunkedArray`."""
+        return self.by_name[name].read() if self.is_in_file else self.by_name[name]
 
     def find(self, name: str) -> str:
         """The file's spelling of a column's name."""

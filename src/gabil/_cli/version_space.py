@@ -65,7 +65,7 @@ def _parameters(options: Namespace, examples: Examples) -> dict[str, Any]:
         domains[examples.find(name)] = values
         ordered.append(examples.find(name))
     for name, values in domains.items():
-        if None in as_categories(examples.columns[name]).used():
+        if None in as_categories(examples.column(name)).used():
             domains[name] = [*values, None]
     return {
         "language": options.language,

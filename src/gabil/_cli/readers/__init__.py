@@ -14,7 +14,7 @@ from gabil._cli.readers.arff import is_arff, read_arff
 from gabil._cli.readers.delimited import read_delimited
 from gabil._cli.readers.grid import HEAD_ROWS
 from gabil._cli.readers.json_records import read_json
-from gabil._cli.readers.source import Source, open_source
+from gabil._cli.readers.source import Source, naming_errors, open_source
 from gabil._cli.readers.text import Text
 from gabil._cli.readers.workbook import XLS_SIGNATURE, read_workbook
 from gabil._cli.sheet import Sheet
@@ -34,7 +34,7 @@ def _read_text(source: Source, options: Namespace, expected: Expectation) -> Ite
     return read_delimited(text, source.suffix, options, expected)
 
 
-def _read_format(source: Source, options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+def _read_format(source: Source, options: Namespace, expected: Expectation, may_defer: bool) -> Iterator[Sheet]:
     """Standard input has no name, so each format is also known by how it starts."""
     if source.suffix in _FOREIGN_SUFFIXES:
         raise ValueError(f"gabil does not read {source.suffix} files; save the table as CSV, Excel or Parquet")
@@ -43,31 +43,25 @@ def _read_format(source: Source, options: Namespace, expected: Expectation) -> I
     if options.sheet is not None:
         raise ValueError("--sheet is for Excel workbooks, and this is none")
     if source.suffix in (".parquet", ".pq") or source.starts_with(parquet.SIGNATURE):
-        return parquet.read_parquet(source)
+        return parquet.read_parquet(source, options.file, may_defer)
     is_arrow = source.starts_with(arrow.FILE_SIGNATURE) or source.starts_with(arrow.STREAM_SIGNATURE)
     if source.suffix in (".arrow", ".feather") or is_arrow:
         return arrow.read_arrow(source)
     return _read_text(source, options, expected)
 
 
-def _read_batches(options: Namespace, expected: Expectation) -> Iterator[Sheet]:
+def _read_batches(options: Namespace, expected: Expectation, may_defer: bool = False) -> Iterator[Sheet]:
     """The rows of `options.file` in order. There is at least one batch, and none is empty."""
     n_rows = 0
-    try:
-        with open_source(options.file) as source:
-            for sheet in _read_format(source, options, expected):
-                check_limit(n_rows + sheet.n_rows, MOST_ROWS, "rows")
-                if sheet.n_rows:
-                    sheet.n_rows_before = n_rows
-                    n_rows += sheet.n_rows
-                    yield sheet
+    with naming_errors(options.file), open_source(options.file) as source:
+        for sheet in _read_format(source, options, expected, may_defer):
+            check_limit(n_rows + sheet.n_rows, MOST_ROWS, "rows")
+            if sheet.n_rows:
+                sheet.n_rows_before = n_rows
+                n_rows += sheet.n_rows
+                yield sheet
         if not n_rows:
             raise ValueError("the file has no rows of data")
-    except (ValueError, OSError, pa.ArrowException) as error:
-        if isinstance(error, MemoryError):
-            raise
-        name = "standard input" if str(options.file) == "-" else options.file
-        raise ValueError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _join(batches: list[Sheet]) -> Sheet:
@@ -91,9 +85,10 @@ def _join(batches: list[Sheet]) -> Sheet:
     )
 
 
-def read_sheet(options: Namespace, expected: Expectation) -> Sheet:
-    """All rows of `options.file`."""
-    return _join(list(_read_batches(options, expected)))
+def read_sheet(options: Namespace, expected: Expectation, may_defer: bool = False) -> Sheet:
+    """All rows of `options.file`. If it `may_defer`, the columns of a large Parquet file stay in the file."""
+    batches = list(_read_batches(options, expected, may_defer))
+    return batches[0] if batches[0].is_in_file else _join(batches)
 
 
 def read_in_parts(options: Namespace, expected: Expectation) -> Iterator[Sheet]:

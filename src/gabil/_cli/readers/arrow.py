@@ -19,11 +19,11 @@ def _as_text(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def _simplify(column: pa.Array) -> pa.Array:
+def simplify(column: pa.Array) -> pa.Array:
     """The column in a type that both the library and Arrow's functions take."""
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
-        values = _simplify(column.dictionary)
+        values = simplify(column.dictionary)
         if kind.ordered:
             return pa.DictionaryArray.from_arrays(column.indices, values, ordered=True)
         return values.take(column.indices)
@@ -38,7 +38,7 @@ def _simplify(column: pa.Array) -> pa.Array:
     return pa.array(map(_as_text, column.to_pylist()), pa.large_string(), size=len(column))
 
 
-def as_sheets(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Sheet]:
+def describe(schema: pa.Schema) -> Description:
     check_limit(len(schema) - 1, MAX_FEATURES, "features")
     description = Description(is_typed=True)
     # pandas writes its index after the last column, where it would be taken for the target.
@@ -46,8 +46,13 @@ def as_sheets(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[
     for name in schema.names:
         if name in stored_index or name.startswith("__index_level_"):
             description.left_out[name] = "it is a row index from pandas"
+    return description
+
+
+def as_sheets(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Sheet]:
+    description = describe(schema)
     for batch in batches:
-        yield Sheet(schema.names, [pa.chunked_array([_simplify(column)]) for column in batch.columns], description)
+        yield Sheet(schema.names, [pa.chunked_array([simplify(column)]) for column in batch.columns], description)
 
 
 def read_arrow(source: Source) -> Iterator[Sheet]:

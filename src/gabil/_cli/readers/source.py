@@ -146,6 +146,18 @@ def _open(path: Path, stack: ExitStack) -> Source:
 
 
 @contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """Turns a failure to read the file into a `ValueError` that starts with its name."""
+    try:
+        yield
+    except (ValueError, OSError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        name = "standard input" if str(path) == "-" else path
+        raise ValueError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
 def open_source(path: Path) -> Iterator[Source]:
     """The path `-` is standard input."""
     with ExitStack() as stack:
