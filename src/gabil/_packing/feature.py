@@ -57,14 +57,7 @@ class Feature:
         """As `encode`, for a column that the feature was chosen on. The codes may be left for a table to work out."""
         codes = self.encode(column)
         assert codes is not None
-        return self._narrow(codes)
-
-    def detached_coding(self, column: Column) -> Coding:
-        """As `coding`, but it holds the codes and lets go of the column."""
-        return self._narrow(self.coding(column).codes())
-
-    def _narrow(self, codes: np.ndarray) -> Coding:
-        return Coding(codes.astype(np.uint8) if self.size <= 256 else codes)
+        return Coding(codes)
 
     def decode(self, codes: np.ndarray) -> Column:
         """A column that has these codes."""

@@ -59,10 +59,6 @@ class Nominal(Feature):
         column = as_categories(column)
         return Recoding(column.codes, self._codes_of(column.values))
 
-    def detached_coding(self, column: Column) -> Coding:
-        is_narrow = isinstance(column, Categories) and column.codes.itemsize == 1
-        return self.coding(column) if is_narrow else super().detached_coding(column)
-
     def _codes_of(self, values: list[Value | None]) -> list[int]:
         index = self.index
         return [index[v] if v in index else index.get(self.spellings.find(v), _UNKNOWN) for v in values]

@@ -88,7 +88,7 @@ def count_rows(
     n_rules, n_classes = points.shape
     by_rule = np.zeros((n_rules + 1, n_classes))
     by_rule[-1] = np.bincount(labels, weights, n_classes)
-    totals, predicted = np.empty(len(labels), np.int64), np.empty(len(labels), np.intp)
+    totals, predicted = np.empty(len(labels), np.int64), np.empty(len(labels), np.int16)
     for rows, matches in blocks:
         by_class = add_up(matches, points)
         predicted[rows] = odds.scores(by_class).argmax(axis=1)
@@ -101,8 +101,10 @@ def count_rows(
     if n_classes > 2:
         return Counts(by_rule, totals[:0], by_rule[:0]), predicted
     distinct = np.unique(totals)
-    places = distinct.searchsorted(totals)
-    by_total = np.bincount(places * n_classes + labels, weights, len(distinct) * n_classes)
+    # The totals turn into cells of the counts in place, since each array of them weighs eight bytes a row.
+    for rows in row_blocks(len(totals), points):
+        totals[rows] = distinct.searchsorted(totals[rows]) * n_classes + labels[rows]
+    by_total = np.bincount(totals, weights, len(distinct) * n_classes)
     return Counts(by_rule, distinct, by_total.reshape(-1, n_classes)), predicted
 
 

@@ -166,9 +166,9 @@ def decode(
     `classes` may hold labels that have no rows. They get odds of 0.
     """
     fixed, part = fixed_rules(options), examples.parts[0]
-    codes = np.array([classes.index(label) for label in examples.classes])
+    codes = np.array([classes.index(label) for label in examples.classes], np.int16)
     labels, repeats = codes[part.table.get_labels()], part.repeats()
-    weights = np.ones(len(labels)) if repeats is None else repeats
+    weights = np.broadcast_to(1.0, len(labels)) if repeats is None else repeats
     wanted = positive_label(classes, options)
     positive = classes.index(wanted) if wanted in classes else len(classes) - 1
 

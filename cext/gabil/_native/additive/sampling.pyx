@@ -1,15 +1,39 @@
 """Draws the rows of a large table on which rules are sought."""
-from libc.stdint cimport uint16_t
+from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from gabil._native.data.table cimport Table
 
 import numpy as np
 
 
-def thin(rows, n):
-    """One row from each of `n` even stretches. Its place moves by an irrational step, which no period can follow."""
-    bounds = np.arange(n + 1) * len(rows) // n
-    return rows[bounds[:n] + (np.arange(n) * (5**0.5 - 1) / 2 % 1 * np.diff(bounds)).astype(np.intp)]
+def thin(size, n):
+    """A place in each of `n` even stretches of `size`. It moves by an irrational step, which no period can follow."""
+    bounds = np.arange(n + 1) * size // max(n, 1)
+    return bounds[:n] + (np.arange(n) * (5**0.5 - 1) / 2 % 1 * np.diff(bounds)).astype(np.intp)
+
+
+cdef class_sizes(Table table):
+    cdef int64_t[::1] sizes = np.zeros(table.n_classes, np.int64)
+    cdef Py_ssize_t row
+    for row in range(table.n_rows):
+        sizes[table.labels[row]] += 1
+    return np.asarray(sizes)
+
+
+cdef thinned_rows(Table table, sizes, kept):
+    """In ascending order. It makes no array as long as the table."""
+    # Per class, the places of the kept rows among its own, and then one that no row has.
+    cdef int64_t[::1] places = np.concatenate([np.append(thin(size, n), -1) for size, n in zip(sizes, kept)])
+    cdef int64_t[::1] wanted = np.cumsum(kept + 1) - (kept + 1), n_seen = np.zeros(table.n_classes, np.int64)
+    cdef int64_t[::1] rows = np.empty(kept.sum(), np.int64)
+    cdef Py_ssize_t row, label, n_found = 0
+    for row in range(table.n_rows):
+        label = table.labels[row]
+        if n_seen[label] == places[wanted[label]]:
+            rows[n_found] = row
+            n_found, wanted[label] = n_found + 1, wanted[label] + 1
+        n_seen[label] += 1
+    return np.asarray(rows)
 
 
 def sample_table(Table table not None, Py_ssize_t n_rows):
@@ -20,16 +44,14 @@ def sample_table(Table table not None, Py_ssize_t n_rows):
     """
     if table.n_rows <= n_rows:
         return table, np.ones(table.n_classes)
-    labels = table.get_labels()
-    sizes = np.bincount(labels, minlength=table.n_classes)
+    sizes = class_sizes(table)
     ascending = np.sort(sizes)
     room = (n_rows - (np.cumsum(ascending) - ascending)) // np.arange(len(sizes), 0, -1)
     kept = np.minimum(sizes, max(room.max(), 64))
-    by_class = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:len(sizes) - 1])
-    rows = np.sort(np.concatenate([thin(own, n) for own, n in zip(by_class, kept) if n]))
+    rows = thinned_rows(table, sizes, kept)
     cdef const uint16_t[:, ::1] codes = <uint16_t[:table.n_rows, :table.layout.n_features]>table.codes
     sample = Table(table.layout, table.n_classes, len(rows))
-    sample.append(np.ascontiguousarray(np.asarray(codes)[rows].T), labels[rows])
+    sample.append(np.asarray(codes)[rows].T, np.asarray(<int32_t[:table.n_rows]>table.labels)[rows])
     if table.weights != NULL:
         sample.set_weights(table.get_weights()[rows])
     return sample, np.maximum(kept, 1) / np.maximum(sizes, 1)
