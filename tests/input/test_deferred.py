@@ -11,6 +11,9 @@ import pytest
 from gabil import AGABIL, GABIL, RuleScorer, RuleSet
 from gabil._input import deferred
 from gabil._input.columns import Frame
+from gabil._native.data.layout import Layout
+from gabil._native.data.table import Table
+from gabil._packing.staging import StagedCodes
 
 N_ROWS = 4_200
 
@@ -74,3 +77,15 @@ def test_a_column_that_cannot_be_read_is_named_and_leaves_the_learner_as_it_was(
     with pytest.raises(TypeError, match="column 'wait' holds durations"):
         learner.fit(X.assign(wait=X.day - X.day[0]), y)
     assert learner.rules_ is before
+
+
+@pytest.mark.parametrize("n_rows", [1, 7, 9, 5_003])
+def test_staged_codes_reach_the_table_whole(n_rows):
+    random, sizes = np.random.default_rng(n_rows), [2, 256, 257, 65_535]
+    codes = [np.r_[random.integers(size, size=n_rows - 1), size - 1].astype(np.uint16) for size in sizes]
+    staged, labels = StagedCodes(n_rows, len(sizes)), random.integers(3, size=n_rows, dtype=np.int32)
+    for index in (2, 0, 3, 1):
+        staged.put(index, codes[index], sizes[index])
+    staged.move_to(table := Table(Layout(sizes, [0] * 4), 3, n_rows), labels, map)
+    assert table.get_codes().tolist() == np.array(codes).tolist()
+    assert table.get_labels().tolist() == labels.tolist()

@@ -33,9 +33,10 @@ class Batch:
             return Batch(self.columns.of_rows(rows), self.labels[rows], weights)
         return Batch([column[rows] for column in self.columns], self.labels[rows], weights)
 
-    def is_deferred(self, index: int) -> bool:
-        """Whether the column takes memory only for as long as somebody holds it."""
-        return isinstance(self.columns, DeferredColumns) and isinstance(self.columns.sources[index], Deferred)
+    @property
+    def is_deferred(self) -> bool:
+        """Whether it has rows, and columns that take memory only for as long as somebody holds them."""
+        return isinstance(self.columns, DeferredColumns) and len(self) > 0 and self.columns.any_deferred()
 
     def row_weights(self) -> np.ndarray:
         """The weights, with ones in place of None."""

@@ -19,19 +19,13 @@ def narrowed(column: Column) -> Column:
 
 
 class Deferred:
-    """A column that is kept after it is read only if it takes a byte a row."""
+    """A column that is read anew each time."""
 
     def __init__(self, read: Callable[[], Column]) -> None:
         self._read = read
-        self._kept: Column | None = None
 
     def read(self) -> Column:
-        if self._kept is not None:
-            return self._kept
-        column = narrowed(self._read())
-        if isinstance(column, Categories) and column.codes.itemsize == 1:
-            self._kept = column
-        return column
+        return narrowed(self._read())
 
     def __getitem__(self, rows: Any) -> "Deferred":
         return Deferred(partial(_rows_of, self, rows))
@@ -52,6 +46,9 @@ class DeferredColumns(Sequence[Column]):
 
     def __getitem__(self, index: Any) -> Any:
         return in_hand(self.sources[index])
+
+    def any_deferred(self) -> bool:
+        return any(isinstance(source, Deferred) for source in self.sources)
 
     def of_rows(self, rows: Any) -> "DeferredColumns":
         """The copies are deferred, also those of columns that are in hand."""

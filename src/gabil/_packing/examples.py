@@ -1,6 +1,7 @@
 """The examples that a learner keeps, packed for the kernels."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from gabil._input.batch import Batch, join
 from gabil._input.columns import Column, Frame
 from gabil._input.values import Value
-from gabil._native.data.coding import Coding
 from gabil._native.data.groups import Groups
 from gabil._native.data.table import Table
 from gabil._packing import rebinning
@@ -22,6 +22,7 @@ from gabil._packing.features import Nominal, restore_feature
 from gabil._packing.part import Part, whole_weights
 from gabil._packing.rebinning import EVERYWHERE, Span
 from gabil._packing.schema import Schema
+from gabil._packing.staging import StagedCodes
 from gabil._packing.widening import widened, with_missing
 from gabil._rules.rule import Rule
 
@@ -46,14 +47,6 @@ class Snapshot(NamedTuple):
     attributes: dict[str, Any]
     n_rows: list[int]
     table_weights: list[np.ndarray | None]
-
-
-class _Coded(NamedTuple):
-    """A column that is ready to be packed."""
-
-    feature: Feature
-    codings: list[Coding | None]  # per part, or None if it has no rows
-    span: Span | None  # None unless the feature has cuts that may be refined
 
 
 class Examples:
@@ -299,40 +292,53 @@ class Examples:
             self.settled = {}
         labels = _labels(batches[0], classes)
         sample = Sample.of(labels, batches[0].weights)
-
-        def choose(index: int) -> _Coded:
-            pieces = [batch.columns[index] for batch in batches]
-            return _code(self._feature(index, pieces, labels, sample, rules), pieces, batches[0].is_deferred(index))
-
-        columns = list(spread(choose, range(len(self.names))))
-        self._fill(columns, batches, classes, labels, spread)
+        choose = partial(self._feature, labels=labels, sample=sample, rules=rules)
+        self._fill(choose, batches, classes, labels, spread)
         if self._need_finer_bins(target):
-            groups = Groups(self.table).get_leaders().astype(np.int64)
+            features, groups = list(self.schema.features), Groups(self.table).get_leaders().astype(np.int64)
             for index, coarse in self._refinable(self.schema).items():
-                pieces = [batch.columns[index] for batch in batches]
-                fine = coarse.with_cuts(
-                    add_cuts(coarse.cuts, separating_cuts(coarse.numbers(pieces[0]), labels, groups))
-                )
-                columns[index] = _code(fine, pieces, batches[0].is_deferred(index))
-                groups = np.unique(groups << 16 | fine.coding(pieces[0]).codes(), return_inverse=True)[1]
-            self._fill(columns, batches, classes, labels, spread)
+                column = batches[0].columns[index]
+                cuts = add_cuts(coarse.cuts, separating_cuts(coarse.numbers(column), labels, groups))
+                features[index] = coarse.with_cuts(cuts)
+                groups = np.unique(groups << 16 | features[index].coding(column).codes(), return_inverse=True)[1]
+            self._fill(lambda index, _: features[index], batches, classes, labels, spread)
         self.n_binned, self.n_fresh, self.n_new_values = len(labels), 0, 0
 
     def _fill(
-        self, columns: list[_Coded], batches: list[Batch], classes: list[Value], labels: np.ndarray, spread: Callable
+        self,
+        choose: Callable[[int, list[Column]], Feature],
+        batches: list[Batch],
+        classes: list[Value],
+        labels: np.ndarray,
+        spread: Callable,
     ) -> None:
-        """`labels` are those of the first batch."""
-        schema, parts = Schema([column.feature for column in columns]), []
+        """Packs the batches anew, and asks each for each column only once. `labels` are those of the first."""
+        n_features, spans = len(self.names), {}
+        codes: list[Any] = [
+            StagedCodes(len(batch), n_features) if batch.is_deferred else [None] * n_features for batch in batches
+        ]
+
+        def code(index: int) -> Feature:
+            pieces = [batch.columns[index] for batch in batches]
+            feature = choose(index, pieces)
+            for piece, held in zip(pieces, codes, strict=True):
+                if isinstance(held, StagedCodes):
+                    held.put(index, feature.coding(piece).codes(), feature.size)
+                elif len(piece):
+                    held[index] = feature.coding(piece)
+            if isinstance(feature, Binned) and not isinstance(feature, Flag) and any(map(len, pieces)):
+                spans[index] = rebinning.span_of(feature, filter(len, pieces))
+            return feature
+
+        schema, parts = Schema(list(spread(code, range(n_features)))), []
         for number, batch in enumerate(batches):
             part = Part(Table(schema.layout, len(classes), len(batch)))
             if self.keeps_cells:
                 part.cells = {index: [] for index, feature in enumerate(schema.features) if feature.keeps_cells}
             if len(batch):
-                codings = [column.codings[number] for column in columns]
-                part.append(batch, codings, _labels(batch, classes) if number else labels, spread)
+                part.append(batch, codes[number], _labels(batch, classes) if number else labels, spread)
             parts.append(part)
-        spans = {index: column.span for index, column in enumerate(columns) if column.span is not None}
-        self.schema, self.parts, self.classes, self.spans = schema, parts, classes, spans
+        self.schema, self.parts, self.classes, self.spans = schema, parts, classes, dict(sorted(spans.items()))
 
     def weigh(self, class_weight: Mapping[Value, float] | str | None, in_table: bool = True) -> None:
         """Sets `class_weights`, and gives the tables integer weights: row weights, times those if `in_table`."""
@@ -347,15 +353,6 @@ class Examples:
         for part in self.parts:
             if part.table.n_rows and (had_class_weights or prices is not None or part.weights is not None):
                 part.weigh(prices)
-
-
-def _code(feature: Feature, pieces: list[Column], lets_go: bool) -> _Coded:
-    """If it `lets_go`, the result does not keep the pieces alive."""
-    coding = feature.detached_coding if lets_go else feature.coding
-    span = None
-    if isinstance(feature, Binned) and not isinstance(feature, Flag) and any(map(len, pieces)):
-        span = rebinning.span_of(feature, filter(len, pieces))
-    return _Coded(feature, [coding(piece) if len(piece) else None for piece in pieces], span)
 
 
 def _falls_short(table: Table, target: float) -> bool:

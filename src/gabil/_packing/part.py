@@ -12,6 +12,7 @@ from gabil._input.values import Value
 from gabil._native.data.layout import Layout
 from gabil._native.data.table import Table
 from gabil._packing.schema import Schema
+from gabil._packing.staging import StagedCodes
 
 # A column's cells are kept as they came, batch by batch, until there are this many pieces.
 MOST_PIECES = 48
@@ -79,11 +80,14 @@ class Part:
             self.unit = weights.sum() / n_repeats
         self.table.set_weights(weights)
 
-    def append(self, batch: Batch, codes: list, labels: np.ndarray, spread: Callable) -> None:
+    def append(self, batch: Batch, codes: list | StagedCodes, labels: np.ndarray, spread: Callable) -> None:
         if self.weights is not None or batch.weights is not None:
             before = np.ones(self.table.n_rows) if self.weights is None else self.weights
             self.weights = np.concatenate([before, batch.row_weights()])
-        self.table.append(codes, labels, spread)
+        if isinstance(codes, StagedCodes):
+            codes.move_to(self.table, labels, spread)
+        else:
+            self.table.append(codes, labels, spread)
         for index, pieces in self.cells.items():
             column = batch.columns[index]
             pieces.append(column.copy() if isinstance(column, np.ndarray) else column)

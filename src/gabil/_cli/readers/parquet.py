@@ -44,4 +44,6 @@ def _read_column(reader: parquet.ParquetFile, lock: Lock, path: Path, name: str)
         chunks = [simplify(batch.column(name)) for batch in batches]
         if sum(map(len, chunks)) != reader.metadata.num_rows:
             raise ValueError(f"it is damaged: column {name!r} does not have {reader.metadata.num_rows:,} rows")
+    # Arrow would hold on to its buffers, which the packed table cannot use.
+    pa.default_memory_pool().release_unused()
     return pa.chunked_array(chunks)
