@@ -3,24 +3,16 @@
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
-from gabil._native.data.bits cimport fill_bits, find_bit, has_bit, lowest_bit, set_bit
-from gabil._native.data.kernels cimport BLOCK_WORDS
+from gabil._native.data.bits cimport fill_bits, has_bit, set_bit
 from gabil._native.data.layout cimport allow_only
-from gabil._native.data.platform cimport prefetch
-from gabil._native.data.table cimport count_rows, intersect, new_bitmap, row_weight
+from gabil._native.data.table cimport new_bitmap
+from gabil._native.guided.tally cimport begin_choice, choose
 from gabil._native.loop.language cimport ANY_LABEL, allows_set, open_side, plain_language
-from gabil._native.loop.random_numbers cimport below
 
-# A tally of more rows than twice this reads a sample of the blocks. Its user verifies the outcome exactly.
-cdef Py_ssize_t SAMPLE_ROWS = 8192
 # Imagined losses, which keep a condition that holds few rows from looking pure.
 cdef double PRIOR = 4.0
-
-
-cdef enum:
-    RUN_ROWS = 128
 
 
 cdef enum:
@@ -61,26 +53,6 @@ cdef inline void sort_down(Ranked* items, Py_ssize_t n) noexcept nogil:
         items[j] = item
 
 
-cdef void add_rows(Table table, const Py_ssize_t* rows, Py_ssize_t n_rows, const Feature* features,
-                   Py_ssize_t n_features, int64_t scale, int64_t* out) noexcept nogil:
-    """Adds each row's weight to its value of each feature, four rows at a time."""
-    cdef const uint16_t* first_codes = table.codes + (features - table.layout.features)
-    cdef const uint16_t* codes[4]
-    cdef int64_t weights[4]
-    cdef int64_t* counts
-    cdef Py_ssize_t i, f, row, start = 0
-    while start < n_rows:
-        for i in range(4):
-            row = rows[min(start + i, n_rows - 1)]
-            codes[i] = first_codes + row * table.layout.n_features
-            weights[i] = scale * row_weight(table, row) * (start + i < n_rows)
-        for f in range(n_features):
-            counts = out + features[f].first
-            for i in range(4):
-                counts[codes[i][f]] += weights[i]
-        start += 4
-
-
 @cython.final
 cdef class ConditionScan:
     def __cinit__(self, Table table not None, DescriptionLength code not None):
@@ -90,7 +62,7 @@ cdef class ConditionScan:
         self.losses = self.gains + table.layout.n_genes
         self.proposal = <uint64_t*>self.arena.take(table.layout.stride * 8)
         self.ranking = <Ranked*>self.arena.take(max(table.layout.sizes) * sizeof(Ranked))
-        self.scratch = new_bitmap(table, self.arena)
+        self.tally = Tally(table)
 
     def best_condition(self, gained, lost, Py_ssize_t index, double rate):
         """For tests: (bits saved, allowed values) of one feature, given the rows that a rule gains and loses."""
@@ -100,78 +72,17 @@ cdef class ConditionScan:
         cdef uint64_t rng = 0
         cdef uint64_t* rows
         cdef Py_ssize_t row
+        begin_choice(self.tally, self.table.n_rows)
+        choose(self.tally, feature)
         for side, mask in enumerate((gained, lost)):
             rows = new_bitmap(self.table, self.arena)
             for row in range(self.table.n_rows):
                 if mask[row]:
                     set_bit(rows, row)
-            self.tally(rows, feature, 1, &rng, self.losses if side else self.gains)
+            self.tally.count(rows, 1, &rng, self.losses if side else self.gains)
         fill_bits(self.proposal, feature.first, feature.stop, True)
         saving = self.fit(feature, 0, rate, 0)
         return saving, [has_bit(self.proposal, gene) for gene in range(feature.first, feature.stop)]
-
-    cdef void tally(self, const uint64_t* rows, const Feature* only, int64_t scale, uint64_t* rng,
-                    int64_t* out) noexcept nogil:
-        """`scale` times the weight of `rows` per value of one feature or all, by bitmaps or rows as is cheaper."""
-        cdef const Feature* feature = only
-        if only == NULL:
-            feature = self.table.layout.features
-        cdef const Feature* end = feature + (self.table.layout.n_features if only == NULL else 1)
-        cdef Py_ssize_t p, gene, n_genes = (end - 1).stop - feature.first
-        cdef Py_ssize_t n_rows = count_rows(self.table, rows), n_planes = max(self.table.targets.n_planes, 1)
-        cdef Py_ssize_t step = max(1, n_rows // SAMPLE_ROWS), word = below(rng, step) * BLOCK_WORDS
-        cdef Py_ssize_t n_blocks = self.table.n_words // BLOCK_WORDS
-        cdef int64_t by_rows = n_rows * (end - feature + 4) // step + 4 * n_blocks
-        cdef int64_t by_bitmaps = n_genes * n_planes * (n_blocks // step + 2)
-        cdef const uint64_t* weighed = rows
-        scale *= step
-        memset(out + feature.first, 0, n_genes * 8)
-        if by_rows < by_bitmaps or (only != NULL and only.bitmap < 0):
-            self.tally_rows(rows, feature, end, word, step, scale, out)
-            return
-        cdef const Feature* stop
-        while feature < end:
-            stop = feature + 1
-            if feature.bitmap < 0:
-                self.tally_rows(rows, feature, stop, word, step, scale, out)
-                feature = stop
-                continue
-            while stop < end and stop.bitmap >= 0:
-                stop += 1
-            for p in range(n_planes):
-                if self.table.weights != NULL:
-                    intersect(self.table, self.scratch, rows, self.table.targets.planes + p * self.table.pitch)
-                    weighed = self.scratch
-                self.table.kernel.tally(
-                    self.table.bitmaps + feature.bitmap * self.table.pitch + word, (stop - 1).stop - feature.first,
-                    self.table.pitch, weighed + word, self.table.n_words - word, step,
-                    scale * (self.table.plane_weights[p] if self.table.weights != NULL else 1), out + feature.first)
-            while feature < stop:
-                for gene in range(feature.first + feature.n_bins - 1, feature.first, -1):
-                    out[gene] -= out[gene - 1]
-                feature += 1
-
-    cdef void tally_rows(self, const uint64_t* rows, const Feature* feature, const Feature* end, Py_ssize_t word,
-                         Py_ssize_t step, int64_t scale, int64_t* out) noexcept nogil:
-        """Lists a run of rows and fetches their codes before it counts any, so that cache misses overlap."""
-        cdef Py_ssize_t w, n = 0, n_features = self.table.layout.n_features
-        cdef const uint16_t* codes = self.table.codes + (feature - self.table.layout.features)
-        cdef uint64_t left
-        cdef Py_ssize_t listed[RUN_ROWS + 64]
-        while word < self.table.n_words:
-            for w in range(word, word + BLOCK_WORDS):
-                left = rows[w]
-                while left:
-                    listed[n] = w * 64 + lowest_bit(left)
-                    prefetch(codes + listed[n] * n_features)
-                    prefetch(codes + listed[n] * n_features + (end - feature) - 1)
-                    left &= left - 1
-                    n += 1
-                if n >= RUN_ROWS:
-                    add_rows(self.table, listed, n, feature, end - feature, scale, out)
-                    n = 0
-            word += step * BLOCK_WORDS
-        add_rows(self.table, listed, n, feature, end - feature, scale, out)
 
     cdef double fit(self, const Feature* feature, Py_ssize_t label, double rate, double to_beat) noexcept nogil:
         """The condition that saves most: `rate` bits per unit of net loss shed, less its own bits.
@@ -257,28 +168,22 @@ cdef class ConditionScan:
                 best = i
         return best
 
-    cdef const Feature* specialise(self, const uint64_t* rule, Growth growth, uint64_t* rng) noexcept nogil:
-        """Proposes the most informative condition that keeps the seed. Returns its feature, or NULL if no
-        condition sheds a loss.
+    cdef const Feature* specialise(self, Py_ssize_t label, Growth growth) noexcept nogil:
+        """Proposes the most informative condition on a tallied feature that keeps the seed. Returns its feature, or
+        NULL if no condition sheds a loss.
         """
-        cdef Py_ssize_t i, f, n_features = self.table.layout.n_features, start = below(rng, n_features)
-        cdef const Feature* feature = self.table.layout.features
+        cdef const Feature* feature = self.tally.features[0]
         cdef const Feature* best = NULL
+        cdef Py_ssize_t i
         cdef double gain = 0, loss = 0, promise, to_beat = -INFINITY
-        for i in range(feature.stop):
+        for i in range(feature.first, feature.stop):
             gain, loss = gain + self.gains[i], loss + self.losses[i]
         growth.base = rough_log2(gain / (gain + loss + PRIOR * growth.unit))
-        for i in range(n_features):
-            f = start + i if start + i < n_features else start + i - n_features
-            feature = self.table.layout.features + f
-            if not growth.may_add and find_bit(rule, feature.first, feature.stop, False) == feature.stop:
-                continue
-            # Passing over half of the features varies the rules that one row can grow.
-            if best != NULL and below(rng, 2):
-                continue
+        for i in range(self.tally.n_features):
+            feature = self.tally.features[i]
             if feature.n_bins:
                 promise = self.specialise_interval(
-                    feature, open_side(&self.language, f, rule[self.table.layout.n_words]), &growth, to_beat)
+                    feature, open_side(&self.language, feature - self.table.layout.features, label), &growth, to_beat)
             else:
                 promise = self.specialise_set(feature, &growth, to_beat)
             if promise > to_beat:

@@ -170,22 +170,23 @@ cdef class LikelihoodOptimiser(RuleOptimiser):
                     self.table.kernel.blend(plane, self.gained, self.gained, plane, n_words)
         self.has_planes = True
 
-    cdef void tally(self, const Stakes* stakes, const Feature* feature) noexcept nogil:
-        cdef Py_ssize_t side, p, gene, first = 0, stop = self.table.layout.n_genes
+    cdef void tally(self, const Stakes* stakes) noexcept nogil:
+        cdef Py_ssize_t side, p, i, gene
+        cdef const Feature** features = self.scan.tally.features
         cdef int64_t* out
-        if feature != NULL:
-            first, stop = feature.first, feature.stop
         if not self.has_planes:
             self.fill_planes()
         for side in range(2):
             out = self.scan.losses if side else self.scan.gains
-            memset(out + first, 0, (stop - first) * 8)
+            for i in range(self.scan.tally.n_features):
+                memset(out + features[i].first, 0, (features[i].stop - features[i].first) * 8)
             for p in range(N_PLANES):
                 intersect(self.table, self.gained, self.lost, self.planes + (side * N_PLANES + p) * self.table.n_words)
                 if count_rows(self.table, self.gained):
-                    self.scan.tally(self.gained, feature, self.scales[side] << p, &self.rng, self.sums)
-                    for gene in range(first, stop):
-                        out[gene] += self.sums[gene]
+                    self.scan.tally.count(self.gained, self.scales[side] << p, &self.rng, self.sums)
+                    for i in range(self.scan.tally.n_features):
+                        for gene in range(features[i].first, features[i].stop):
+                            out[gene] += self.sums[gene]
 
 
 @cython.final

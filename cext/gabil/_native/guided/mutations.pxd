@@ -8,3 +8,4 @@ cdef int vary(ListEditor editor, const Hypothesis* mate, Objective objective,
               Interactions interactions) except -1 nogil
 cdef int graft(Hypothesis* child, const Hypothesis* base, const Hypothesis* changed,
                Py_ssize_t max_rules) except -1 nogil
+cdef int build(ListEditor editor, Objective objective, Interactions interactions) except -1 nogil

@@ -21,11 +21,16 @@ cdef double P_DEFAULT = 0.05
 cdef double P_SPLIT = 0.07
 # Regrowing ends after this many rules that did not pay.
 cdef int MOST_FAILURES = 2
-cdef int LEAST_TRIES = 4
+cdef int LEAST_TRIES = 3
 cdef int N_POLISHED = 2
 cdef int MOST_DELETED = 3
 # The share of children whose new rules start from columns that interact, once any have been found.
 cdef double P_INTERACT = 0.25
+# Building goes on while it has credit. A rule that does not pay costs one, and a rule that does earns some back.
+cdef int CREDIT = 12
+cdef int EARNED = 4
+# Building prices a row this much higher than the objective does: the last pruning takes back what was too much.
+cdef double BUILD_RATE = 1.4
 
 
 cdef Py_ssize_t rule_near(ListEditor editor, Py_ssize_t row) noexcept nogil:
@@ -169,6 +174,24 @@ cdef int vary(ListEditor editor, const Hypothesis* mate, Objective objective,
         regrow(editor, prices, interactions)
     touch_up(editor, prices)
     return editor.prune(objective.prices(editor.errors, luck), False)
+
+
+cdef int build(ListEditor editor, Objective objective, Interactions interactions) except -1 nogil:
+    """Grows a whole list from one without rules, by sequential covering."""
+    cdef Py_ssize_t index, credit = CREDIT
+    cdef double luck = uniform(&editor.optimiser.rng)
+    cdef Prices prices = objective.prices(editor.errors, luck)
+    if interactions is not None and luck < P_INTERACT:
+        regrow_from(editor, prices, interactions)
+    while credit > 0 and not editor.optimiser.deadline.expired():
+        prices = objective.prices(editor.errors, luck)
+        prices.rate = BUILD_RATE * objective.schedule(editor.errors, 0).growth
+        credit = min(credit + EARNED, CREDIT) if editor.add_rule(prices, False, None) else credit - 1
+    prices = objective.prices(editor.errors, luck)
+    for index in reversed(range(editor.h.n_rules)):
+        editor.take_out(index)
+        editor.polish(index, prices)
+    return editor.prune(prices, False)
 
 
 cdef Py_ssize_t find_rule(const Hypothesis* h, const uint64_t* rule, Py_ssize_t start) noexcept nogil:

@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t, uint64_t
 from gabil._native.data.layout cimport Feature
 from gabil._native.data.memory cimport Arena, Buffer
 from gabil._native.data.table cimport Table
-from gabil._native.guided.condition_scan cimport ConditionScan
+from gabil._native.guided.condition_scan cimport ConditionScan, Growth
 from gabil._native.guided.description_length cimport DescriptionLength
 from gabil._native.guided.interactions cimport Interactions
 from gabil._native.loop.deadline cimport Deadline
@@ -49,11 +49,12 @@ cdef class RuleOptimiser:
     cdef uint64_t* best
 
     cdef double weigh_cover(self, const Stakes* stakes) noexcept nogil
-    cdef void tally(self, const Stakes* stakes, const Feature* feature) noexcept nogil
+    cdef void tally(self, const Stakes* stakes) noexcept nogil
     cdef void aim_at_seed(self, Py_ssize_t seed) noexcept nogil
     cdef void aim_at_draft(self) noexcept nogil
 
     cdef double measure(self, const Stakes* stakes) except? -1e300 nogil
+    cdef const Feature* propose(self, const Stakes* stakes, Growth growth) noexcept nogil
     cdef double grow(self, const Stakes* stakes, Py_ssize_t seed, Interactions interactions) except? -1e300 nogil
     cdef double refit(self, const Stakes* stakes, double merit) except? -1e300 nogil
     cdef double extend(self, const Stakes* stakes, double merit) except? -1e300 nogil

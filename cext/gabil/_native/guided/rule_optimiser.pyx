@@ -10,19 +10,29 @@ from gabil._native.data.layout cimport count_conditions, next_condition, open_ru
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport copy_words
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap
-from gabil._native.guided.condition_scan cimport Growth
+from gabil._native.guided.tally cimport begin_choice, choose
 from gabil._native.loop.evolution cimport Evolution
 from gabil._native.loop.language cimport allows_conditions
-from gabil._native.loop.random_numbers cimport uniform
+from gabil._native.loop.random_numbers cimport below, uniform
 from gabil._native.match.scoring cimport cover_rule
 
 # While a rule grows, a condition pays a random share of its bits, with this mean.
-cdef double PRICE = 0.8
+cdef double PRICE = 0.7
 # A draft goes on growing while its gains could pay for at least this share of its bits.
-cdef double HOPE = 0.5
+cdef double HOPE = 0.4
 cdef double EPSILON = 1e-6
 # The merit of a rule that the language does not allow.
 cdef double FORBIDDEN = -1e30
+# The share of the features that a growing draft tries first for its next condition.
+cdef double FEATURE_SHARE = 0.5
+# The samples of the gains and of the losses on which conditions are proposed. A draft is always measured on all rows.
+cdef Py_ssize_t GROWTH_ROWS = 1024
+cdef Py_ssize_t EXTENSION_ROWS = 2048
+cdef Py_ssize_t REFIT_ROWS = 8192
+
+
+cdef inline bint is_constrained(const uint64_t* rule, const Feature* feature) noexcept nogil:
+    return find_bit(rule, feature.first, feature.stop, False) < feature.stop
 
 
 cdef class RuleOptimiser:
@@ -46,10 +56,10 @@ cdef class RuleOptimiser:
         self.loss = stakes.prices.caution * self.table.weigh(self.lost, self.lost)
         return worth(stakes, self.gain - self.loss)
 
-    cdef void tally(self, const Stakes* stakes, const Feature* feature) noexcept nogil:
-        """Gives the scan the draft's gain and loss per value, of one feature or (NULL) of all."""
-        self.scan.tally(self.gained, feature, stakes.prices.reward, &self.rng, self.scan.gains)
-        self.scan.tally(self.lost, feature, stakes.prices.caution, &self.rng, self.scan.losses)
+    cdef void tally(self, const Stakes* stakes) noexcept nogil:
+        """Gives the scan the draft's gain and loss per value of the chosen features."""
+        self.scan.tally.count(self.gained, stakes.prices.reward, &self.rng, self.scan.gains)
+        self.scan.tally.count(self.lost, stakes.prices.caution, &self.rng, self.scan.losses)
 
     cdef void aim_at_seed(self, Py_ssize_t seed) noexcept nogil:
         """Comes before a rule is grown around a row."""
@@ -74,6 +84,30 @@ cdef class RuleOptimiser:
         copy_words(self.rule, self.best, self.table.layout.stride)
         return merit
 
+    cdef const Feature* propose(self, const Stakes* stakes, Growth growth) noexcept nogil:
+        """The next condition of a growing draft, as `ConditionScan.specialise` gives it.
+
+        It tries a random share of the features, which varies the rules that one row can grow, and all of them only
+        if none of those will do.
+        """
+        cdef Py_ssize_t i, attempt, n_features = self.table.layout.n_features, start = below(&self.rng, n_features)
+        cdef bint may_add = count_conditions(self.table.layout, self.rule) < stakes.max_conditions
+        cdef const Feature* feature
+        for attempt in range(2):
+            begin_choice(self.scan.tally, GROWTH_ROWS)
+            for i in range(start, start + n_features):
+                feature = self.table.layout.features + (i if i < n_features else i - n_features)
+                if (attempt or i == start or uniform(&self.rng) < FEATURE_SHARE) and (
+                    may_add or is_constrained(self.rule, feature)
+                ):
+                    choose(self.scan.tally, feature)
+            if self.scan.tally.n_features:
+                self.tally(stakes)
+                feature = self.scan.specialise(self.rule[self.table.layout.n_words], growth)
+                if feature != NULL:
+                    return feature
+        return NULL
+
     cdef double grow(self, const Stakes* stakes, Py_ssize_t seed, Interactions interactions) except? -1e300 nogil:
         """Drafts a rule for the class of row `seed` by adding conditions that keep the row.
 
@@ -82,7 +116,7 @@ cdef class RuleOptimiser:
         cdef Py_ssize_t w, stride = self.table.layout.stride
         cdef const Feature* feature
         cdef Growth growth = Growth(
-            seed=self.table.codes + seed * self.table.layout.n_features, may_add=True,
+            seed=self.table.codes + seed * self.table.layout.n_features,
             price=2 * PRICE * uniform(&self.rng), unit=self.code.unit * stakes.prices.reward, base=0)
         open_rule(self.table.layout, self.rule, self.table.labels[seed])
         if interactions is not None:
@@ -96,9 +130,7 @@ cdef class RuleOptimiser:
             worth(stakes, self.gain) - HOPE * self.code.rule_bits(self.rule) > max(merit, 0.0)
         ):
             last_loss = self.loss
-            self.tally(stakes, NULL)
-            growth.may_add = count_conditions(self.table.layout, self.rule) < stakes.max_conditions
-            feature = self.scan.specialise(self.rule, growth, &self.rng)
+            feature = self.propose(stakes, growth)
             if feature == NULL:
                 break
             for w in range(feature.first >> 6, (feature.stop + 63) >> 6):
@@ -123,7 +155,9 @@ cdef class RuleOptimiser:
                 merit = dropped
                 copy_words(self.best, self.rule, self.table.layout.stride)
             price = self.code.choice_bits[n + 1] - self.code.choice_bits[n]
-            self.tally(stakes, feature)
+            begin_choice(self.scan.tally, REFIT_ROWS)
+            choose(self.scan.tally, feature)
+            self.tally(stakes)
             if self.scan.fit(feature, self.rule[self.table.layout.n_words], stakes.prices.rate, price) > price:
                 copy_bits(self.rule, self.scan.proposal, feature.first, feature.stop)
                 if memcmp(self.rule, self.best, self.table.layout.n_words * 8):
@@ -141,13 +175,16 @@ cdef class RuleOptimiser:
         self.measure(stakes)
         if n >= stakes.max_conditions or stakes.prices.rate * self.loss <= to_beat + 1:
             return merit
-        self.tally(stakes, NULL)
+        begin_choice(self.scan.tally, EXTENSION_ROWS)
         for f in range(self.table.layout.n_features):
-            feature = self.table.layout.features + f
-            if find_bit(self.rule, feature.first, feature.stop, False) == feature.stop:
-                saving = self.scan.fit(feature, self.rule[self.table.layout.n_words], stakes.prices.rate, to_beat)
-                if saving > to_beat:
-                    to_beat, chosen = saving, feature
+            if not is_constrained(self.rule, self.table.layout.features + f):
+                choose(self.scan.tally, self.table.layout.features + f)
+        self.tally(stakes)
+        for f in range(self.scan.tally.n_features):
+            feature = self.scan.tally.features[f]
+            saving = self.scan.fit(feature, self.rule[self.table.layout.n_words], stakes.prices.rate, to_beat)
+            if saving > to_beat:
+                to_beat, chosen = saving, feature
         if chosen == NULL:
             return merit
         copy_bits(self.rule, self.scan.proposal, chosen.first, chosen.stop)

@@ -12,7 +12,7 @@ from gabil._native.data.groups cimport Groups
 from gabil._native.data.population cimport Hypothesis, Population, assign, resize, total_conditions
 from gabil._native.guided.interactions cimport Interactions
 from gabil._native.guided.list_editor cimport ListEditor
-from gabil._native.guided.mutations cimport graft, vary
+from gabil._native.guided.mutations cimport build, graft, vary
 from gabil._native.guided.objective cimport Objective
 from gabil._native.guided.ordering cimport put_largest_first
 from gabil._native.loop.deadline cimport (
@@ -27,6 +27,13 @@ cdef double PATIENCE = 6
 cdef double PATIENCE_PER_RULE = 0.2
 # Past this many rules, the answer needs most of the children.
 cdef Py_ssize_t LONG_LIST = 16
+cdef Py_ssize_t MANY_ROWS = 8192
+# The children of a generation that go to the other niches. Variety pays on small problems, and on large ones the
+# answer needs the children.
+cdef int N_OTHERS_SMALL = 12
+cdef int N_OTHERS_LARGE = 4
+# The lists that the first generation builds from nothing. Each costs as much as many mutations.
+cdef int N_BUILT = 4
 
 
 cdef enum:
@@ -130,6 +137,9 @@ cdef class Guided(Evolution):
                 break
         return label
 
+    cdef bint is_building(self) noexcept nogil:
+        return self.generation == 1 and not self.n_seeded
+
     cdef int work(self, Py_ssize_t task, Py_ssize_t thread) except -1 nogil:
         return self.make_child(<ListEditor>self.editor_of[thread], task)
 
@@ -140,8 +150,11 @@ cdef class Guided(Evolution):
         if self.deadline.expired():
             return 0
         editor.load(child, self.seeds[task])
-        vary(editor, self.population.members + below(&editor.optimiser.rng, self.population.size),
-             <Objective>self.objective_of[niche], self.interactions)
+        if self.is_building():
+            build(editor, <Objective>self.objective_of[niche], self.interactions)
+        else:
+            vary(editor, self.population.members + below(&editor.optimiser.rng, self.population.size),
+                 <Objective>self.objective_of[niche], self.interactions)
         self.objective.measure(editor)
         return 0
 
@@ -179,15 +192,28 @@ cdef class Guided(Evolution):
                 self.admit(niche, trial)
         return 0
 
+    cdef Py_ssize_t count_children(self) noexcept nogil:
+        if not self.is_building():
+            return N_CHILDREN
+        if self.is_ladder:
+            return min(self.population.size, N_CHILDREN)
+        return min(N_BUILT, 1 + <Py_ssize_t>min(PATIENCE * self.effort * N_BUILT, N_CHILDREN))
+
     cdef int breed(self) except -1 nogil:
-        cdef Py_ssize_t i, niche, n_niches = self.population.size, n = self.offspring.size
-        # Variety pays on small problems, and on large ones the answer needs the children.
-        cdef Py_ssize_t n_others = 4 if self.table.n_rows > 8192 or self.population.members.n_rules > LONG_LIST else 12
+        cdef Py_ssize_t i, niche, n_niches = self.population.size, n = self.count_children()
+        cdef bint is_large = self.table.n_rows > MANY_ROWS or self.population.members.n_rules > LONG_LIST
+        cdef Py_ssize_t n_others = N_OTHERS_LARGE if is_large else N_OTHERS_SMALL
+        if self.patience() < 1:
+            n_others = 0
+        for i in range(n, N_CHILDREN):
+            self.niches[i] = -1  # no child
         for i in range(n):
             self.seeds[i] = draw(&self.rng)
             self.niches[i] = 0
             if self.is_warming_up:
                 self.niches[i] = n_niches - 1
+            elif self.is_building():
+                self.niches[i] = i % n_niches
             elif self.is_ladder:
                 self.niches[i] = n_niches - 1 - (self.generation * n + i) % n_niches
             elif i < n_others and n_niches > 1:
@@ -206,7 +232,9 @@ cdef class Guided(Evolution):
 
     cdef bint has_progressed(self, Py_ssize_t niche) noexcept nogil:
         cdef double cost = self.cost_in(niche, self.population.members + niche)
-        if self.marks[niche] - cost < (<Objective>self.objective_of[niche]).least_progress(cost):
+        cdef double least = (<Objective>self.objective_of[niche]).least_progress(cost)
+        # A patience of a third of a generation asks a whole one for three times the progress.
+        if (self.marks[niche] - cost) * min(1.0, self.patience()) < least:
             return False
         self.marks[niche] = cost
         return True
@@ -224,15 +252,17 @@ cdef class Guided(Evolution):
                 self.admit(niche, self.population.members + last)
         return 0
 
-    cdef Reason verdict(self) noexcept nogil:
+    cdef double patience(self) noexcept nogil:
+        """The generations that may pass without progress."""
         cdef const Hypothesis* best = self.population.members
         cdef double patience = self.effort * (PATIENCE + PATIENCE_PER_RULE * min(best.n_rules, 200))
         if self.objective.is_short(best):
-            patience = max(patience, PATIENCE)
-        elif not best.n_rules:
-            # The first rule is the hardest to find, and children without rules are cheap.
-            patience *= 3
-        return CONVERGED if self.generation - self.last_progress >= ceil(patience) else RUNNING
+            return max(patience, PATIENCE)
+        # The first rule is the hardest to find, and children without rules are cheap.
+        return patience if best.n_rules else 3 * patience
+
+    cdef Reason verdict(self) noexcept nogil:
+        return CONVERGED if self.generation - self.last_progress >= ceil(self.patience()) else RUNNING
 
     cdef int tidy(self, Py_ssize_t niche) except -1 nogil:
         """Removes every dead rule and needless condition, and orders the rest, as far as that costs nothing."""
