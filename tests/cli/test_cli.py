@@ -140,7 +140,8 @@ def test_parquet_and_odd_paths(gabil):
     frame.to_parquet("table.parquet")
     assert gabil("learn FILE", None, "table.parquet").out == clean
     assert gabil("predict model FILE", None, "table.parquet").out == PREDICTIONS
-    assert gabil("learn FILE", CLEAN, "t[a]*.csv").out == clean
+    # Windows allows no star in a name.
+    assert gabil("learn FILE", CLEAN, "t[a].csv" if sys.platform == "win32" else "t[a]*.csv").out == clean
     assert "table.parquet" in gabil("learn FILE", "no table", "table.parquet").err
 
 
