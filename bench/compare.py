@@ -17,11 +17,19 @@ from sklearn.model_selection import StratifiedKFold
 LARGE = 10_000
 
 
-def measure(path, learners, cap, n_folds, n_large_folds):
+def read_table(path):
     X = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    y = pd.factorize(X.pop(X.columns[-1]), sort=True)[0]
+    return X, pd.factorize(X.pop(X.columns[-1]), sort=True)[0]
+
+
+def split(X, y):
+    return list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
+
+
+def measure(path, learners, cap, n_folds, n_large_folds):
+    X, y = read_table(path)
     capped, n_folds = set(), min(n_folds, n_large_folds) if len(y) >= LARGE else n_folds
-    for fold, (train, test) in enumerate(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)):
+    for fold, (train, test) in enumerate(split(X, y)):
         for name in (name for name in learners if name not in capped and fold < n_folds):
             if name == ("wittgenstein" if len(y) >= LARGE else "GABIL-2"):
                 continue

@@ -7,20 +7,18 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from compare import read_table, split
 from matplotlib.figure import Figure
 from peers import LEARNERS, ours
-from sklearn.model_selection import StratifiedKFold
 
 from gabil import GABIL
 
-EFFORTS = (0.02, 0.3, 1, 3)
+EFFORTS = (0.001, 0.1, 0.3, 1, 3)
 
 
 def draw(ax, path, cap):
-    X = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    y = pd.factorize(X.pop(X.columns[-1]), sort=True)[0]
-    train, test = next(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
+    X, y = read_table(path)
+    train, test = split(X, y)[0]
 
     def measure(learner):
         result = learner(X.iloc[train], y[train], X.iloc[test], cap)

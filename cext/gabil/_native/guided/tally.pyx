@@ -6,7 +6,7 @@ cimport cython
 from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
-from gabil._native.data.bits cimport lowest_bit
+from gabil._native.data.bits cimport lowest_bit, set_bit
 from gabil._native.data.kernels cimport BLOCK_WORDS
 from gabil._native.data.platform cimport prefetch
 from gabil._native.data.table cimport count_rows, intersect, new_bitmap, row_weight
@@ -57,6 +57,21 @@ cdef class Tally:
         self.features = <const Feature**>self.arena.take(table.layout.n_features * sizeof(void*))
         self.columns = <Column*>self.arena.take(table.layout.n_features * sizeof(Column))
         self.scratch = new_bitmap(table, self.arena)
+
+    def of(self, mask, features, Py_ssize_t sample_rows, uint64_t seed):
+        """For tests: the weight of the masked rows per gene, which is 0 for the features that are not listed."""
+        cdef uint64_t* rows = new_bitmap(self.table, self.arena)
+        cdef int64_t* out = <int64_t*>self.arena.take(self.table.layout.n_genes * sizeof(int64_t))
+        cdef Py_ssize_t index
+        begin_choice(self, max(1, sample_rows))
+        for index in range(self.table.layout.n_features):
+            if index in features:
+                choose(self, self.table.layout.features + index)
+        for index in range(self.table.n_rows):
+            if mask[index]:
+                set_bit(rows, index)
+        self.count(rows, 1, &seed, out)
+        return [out[index] for index in range(self.table.layout.n_genes)]
 
     cdef void count(self, const uint64_t* rows, int64_t scale, uint64_t* rng, int64_t* out) noexcept nogil:
         """Sets `out`, for the genes of the chosen features, to `scale` times the weight of the rows."""
