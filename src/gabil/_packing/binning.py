@@ -33,7 +33,7 @@ class Sample(NamedTuple):
         rows = even_sample(len(labels), SAMPLE_ROWS) if len(labels) > SAMPLE_ROWS else slice(len(labels))
         if weights is not None:
             # Whole weights add up exactly, so the order in which the sort leaves ties does not matter.
-            weights = np.ceil(weights[rows] / weights.max() * 1024).astype(np.int32)
+            weights = np.ceil(weights[rows] / weights.max(initial=0) * 1024).astype(np.int32)
         return cls(len(labels), rows, labels[rows], weights)
 
     def cuts(self, numbers: np.ndarray) -> np.ndarray:
