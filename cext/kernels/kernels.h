@@ -10,8 +10,9 @@
 
 /* A compiled rule is a run of ops, each a count or an address:
  *
- *     n_required  n_rejected  n_unions  n_lookups
- *     required bitmaps...  rejected bitmaps...
+ *     HAS_REST  n_unions  n_lookups                      (left out if there are neither)
+ *     n_required  n_rejected
+ *     rejected bitmaps...  required bitmaps...
  *     per union:   n  bitmaps...                         (an example must be in one of them)
  *     per lookup:  codes  n_features  genes  first_gene  (a feature with too many values for bitmaps)
  *
@@ -20,6 +21,8 @@
  *     n_runs  default_label   per run:  label  n_rules  rules...
  */
 typedef intptr_t op_t;
+
+enum { HAS_REST = -1 };
 
 typedef struct {
     const uint64_t *classes;      /* one bitmap per class, `pitch` words apart */

@@ -44,10 +44,11 @@ static void look_up(const op_t *op, ptrdiff_t word, ptrdiff_t n_words, uint64_t 
 
 /* Narrows `rows`, the n vectors from `word` on, to those that the rule matches. Returns the op after it. */
 INLINE const op_t *narrow(const op_t *op, ptrdiff_t word, const int n, vec *rows) {
-    const op_t *rejected = op + 4 + op[0], *unions = rejected + op[1];
-    op_t n_unions = op[2], n_lookups = op[3];
-    for (op += 4; op < rejected; op++) EACH(i, n) rows[i] = vec_and(rows[i], at(*op, word)[i]);
-    for (; op < unions; op++) EACH(i, n) rows[i] = vec_and_not(rows[i], at(*op, word)[i]);
+    op_t n_unions = 0, n_lookups = 0;
+    if (*op == HAS_REST) n_unions = op[1], n_lookups = op[2], op += 3;
+    const op_t *required = op + 2 + op[1], *unions = required + op[0];
+    for (op += 2; op < required; op++) EACH(i, n) rows[i] = vec_and_not(rows[i], at(*op, word)[i]);
+    for (; op < unions; op++) EACH(i, n) rows[i] = vec_and(rows[i], at(*op, word)[i]);
     for (; n_unions; n_unions--) {
         vec any[TILE];
         EACH(i, n) any[i] = vec_zero();
@@ -77,49 +78,108 @@ static TARGET void cover(const op_t *rule, const uint64_t *within, uint64_t *out
     for (; word < n_words; word += BLOCK_WORDS) cover_tile(rule, within, out, word, BLOCK);
 }
 
-INLINE int64_t weigh(const vec *rows, const Targets *targets, ptrdiff_t label, ptrdiff_t word, const int n) {
-    const vec *members = at((op_t)(targets->classes + label * targets->pitch), word);
-    if (!targets->n_planes) return lane_sum(common_counts(rows, members, n));
-    vec counted[TILE];
-    EACH(i, n) counted[i] = vec_and(rows[i], members[i]);
+/* Takes the rows that the rule matches out of `undecided`. Returns the op after it.
+ *
+ * The first bitmap of each kind starts the sum, which leaves one step per vector beside the loads. */
+INLINE const op_t *drop_matches(const op_t *op, ptrdiff_t word, const int n, vec *undecided) {
+    vec rows[TILE];
+    if (RARELY(*op == HAS_REST)) {
+        EACH(i, n) rows[i] = undecided[i];
+        op = narrow(op, word, n, rows);
+        EACH(i, n) undecided[i] = vec_and_not(undecided[i], rows[i]);
+        return op;
+    }
+    const op_t *required = op + 2 + op[1], *end = required + op[0];
+    op += 2;
+    if (op < required) {
+        EACH(i, n) rows[i] = at(*op, word)[i];
+        while (++op < required) EACH(i, n) rows[i] = vec_or(rows[i], at(*op, word)[i]);
+    } else {
+        EACH(i, n) rows[i] = vec_zero();
+    }
+    if (op == end) {
+        EACH(i, n) undecided[i] = vec_and(undecided[i], rows[i]);
+        return op;
+    }
+    EACH(i, n) rows[i] = vec_and_not(at(*op, word)[i], rows[i]);
+    while (++op < end) EACH(i, n) rows[i] = vec_and(rows[i], at(*op, word)[i]);
+    EACH(i, n) undecided[i] = vec_and_not(undecided[i], rows[i]);
+    return op;
+}
+
+INLINE const op_t *drop_run(const op_t *run, ptrdiff_t word, const int n, vec *undecided) {
+    const op_t *op = run + 2;
+    for (op_t n_rules = run[1]; n_rules; n_rules--) op = drop_matches(op, word, n, undecided);
+    return op;
+}
+
+INLINE const vec *members_of(const Targets *targets, ptrdiff_t label, ptrdiff_t word) {
+    return at((op_t)(targets->classes + label * targets->pitch), word);
+}
+
+/* The weight of the rows in both a and b. */
+INLINE int64_t weigh(const vec *a, const vec *b, const Targets *targets, ptrdiff_t word, const int n) {
+    vec both[TILE];
+    EACH(i, n) both[i] = vec_and(a[i], b[i]);
+    if (!targets->n_planes) return lane_sum(common_counts(both, both, n));
     int64_t weight = 0;
     for (ptrdiff_t p = 0; p < targets->n_planes; p++) {
         const vec *plane = at((op_t)(targets->planes + p * targets->pitch), word);
-        weight += targets->plane_weights[p] * lane_sum(common_counts(counted, plane, n));
+        weight += targets->plane_weights[p] * lane_sum(common_counts(both, plane, n));
     }
     return weight;
 }
 
-INLINE void credit(const vec *rows, const Targets *targets, ptrdiff_t label, int confusion, int64_t *out,
-                   ptrdiff_t word, const int n) {
-    if (!confusion) {
-        *out += weigh(rows, targets, label, word, n);
-        return;
+/* A row is right if it is in the class of the last run that it reaches undecided. So one count serves all runs. */
+INLINE const op_t *add_correct(const op_t *op, const Targets *targets, const vec *within, int64_t *out,
+                               ptrdiff_t word, const int n) {
+    vec undecided[TILE], merged[TILE], rows[TILE];
+    op_t n_runs = *op++, default_label = *op++;
+    const vec *right = members_of(targets, n_runs ? *op : default_label, word);
+    EACH(i, n) undecided[i] = within[i];
+    while (n_runs) {
+        op = drop_run(op, word, n, undecided);
+        if (!--n_runs) break;
+        const vec *members = members_of(targets, *op, word);
+        EACH(i, n) merged[i] = vec_select(undecided[i], members[i], right[i]);
+        right = merged;
     }
+    EACH(i, n) rows[i] = vec_select(undecided[i], members_of(targets, default_label, word)[i], right[i]);
+    *out += weigh(rows, within, targets, word, n);
+    return op;
+}
+
+INLINE void credit(const vec *rows, const Targets *targets, ptrdiff_t label, int64_t *out, ptrdiff_t word,
+                   const int n) {
     for (ptrdiff_t c = 0; c < targets->n_classes; c++)
-        out[c * targets->n_classes + label] += weigh(rows, targets, c, word, n);
+        out[c * targets->n_classes + label] += weigh(rows, members_of(targets, c, word), targets, word, n);
+}
+
+INLINE const op_t *add_confusion(const op_t *op, const Targets *targets, const vec *within, int64_t *out,
+                                 ptrdiff_t word, const int n) {
+    vec undecided[TILE], rows[TILE];
+    op_t n_runs = *op++, default_label = *op++;
+    EACH(i, n) undecided[i] = within[i];
+    for (; n_runs; n_runs--) {
+        op_t label = *op;
+        EACH(i, n) rows[i] = undecided[i];
+        op = drop_run(op, word, n, undecided);
+        EACH(i, n) rows[i] = vec_xor(rows[i], undecided[i]);
+        credit(rows, targets, label, out, word, n);
+    }
+    credit(undecided, targets, default_label, out, word, n);
+    return op;
 }
 
 /* The population is the inner loop, so a tile of the table is read from memory once. */
 INLINE void score_tile(const op_t *op, ptrdiff_t n_hypotheses, const Targets *targets, const uint64_t *within,
                        int confusion, int64_t *out, ptrdiff_t word, const int n) {
-    for (; n_hypotheses; n_hypotheses--, out += confusion ? targets->n_classes * targets->n_classes : 1) {
-        vec undecided[TILE], rows[TILE], before[TILE];
-        op_t n_runs = *op++, default_label = *op++;
-        EACH(i, n) undecided[i] = at((op_t)within, word)[i];
-        for (; n_runs; n_runs--) {
-            op_t label = *op++;
-            EACH(i, n) before[i] = undecided[i];
-            for (op_t n_rules = *op++; n_rules; n_rules--) {
-                EACH(i, n) rows[i] = undecided[i];
-                op = narrow(op, word, n, rows);
-                EACH(i, n) undecided[i] = vec_xor(undecided[i], rows[i]);
-            }
-            EACH(i, n) rows[i] = vec_xor(before[i], undecided[i]);
-            credit(rows, targets, label, confusion, out, word, n);
-        }
-        credit(undecided, targets, default_label, confusion, out, word, n);
-    }
+    const vec *rows = at((op_t)within, word);
+    if (confusion)
+        for (; n_hypotheses; n_hypotheses--, out += targets->n_classes * targets->n_classes)
+            op = add_confusion(op, targets, rows, out, word, n);
+    else
+        for (; n_hypotheses; n_hypotheses--, out++) op = add_correct(op, targets, rows, out, word, n);
 }
 
 static TARGET void score(const op_t *hypotheses, ptrdiff_t n_hypotheses, const Targets *targets,

@@ -25,6 +25,9 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+/* For a short loop that is to be vectorised, which unrolling it first would prevent. */
+#define ROLLED _Pragma("GCC unroll 1")
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Neither may be given 0. */
 static inline int lowest_bit(uint64_t word) { return __builtin_ctzll(word); }
@@ -47,7 +50,8 @@ static inline void spin_hint(void) { __builtin_ia32_pause(); }
 static inline int has_popcnt(void) { return __builtin_cpu_supports("popcnt"); }
 static inline int has_avx2(void) { return __builtin_cpu_supports("avx2"); }
 static inline int has_avx512_popcnt(void) {
-    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vpopcntdq");
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vpopcntdq");
 }
 #elif defined(GABIL_ARM)
 static inline void spin_hint(void) { __asm__ volatile("yield"); }
@@ -61,6 +65,8 @@ static inline void spin_hint(void) {}
 
 #define ALWAYS_INLINE __forceinline
 #define UNROLLED
+#define ROLLED
+#define RARELY(condition) (condition)
 
 static inline int lowest_bit(uint64_t word) {
     unsigned long bit;
@@ -104,7 +110,8 @@ static inline USES("xsave") int system_saves(uint64_t registers) {
 static inline int has_popcnt(void) { return cpuid_bit(1, CPUID_ECX, 23); }
 static inline int has_avx2(void) { return system_saves(0x06) && cpuid_bit(7, CPUID_EBX, 5); }
 static inline int has_avx512_popcnt(void) {
-    return system_saves(0xe6) && cpuid_bit(7, CPUID_EBX, 16) && cpuid_bit(7, CPUID_ECX, 14);
+    return system_saves(0xe6) && cpuid_bit(7, CPUID_EBX, 16) && cpuid_bit(7, CPUID_EBX, 17) &&
+           cpuid_bit(7, CPUID_EBX, 30) && cpuid_bit(7, CPUID_ECX, 14);
 }
 #else
 static inline void prefetch(const void *address) { __prefetch(address); }

@@ -78,8 +78,10 @@ static op_t *write_bitmaps(op_t *op, op_t n) {
 }
 
 static op_t *write_rule(op_t *op) {
-    const op_t *counts = op;
-    for (int i = 0; i < 4; i++) *op++ = below(2) * below(4);
+    op_t counts[4];
+    for (int i = 0; i < 4; i++) counts[i] = below(2) * below(4);
+    if (counts[2] || counts[3]) *op++ = HAS_REST, *op++ = counts[2], *op++ = counts[3];
+    *op++ = counts[0], *op++ = counts[1];
     op = write_bitmaps(op, counts[0] + counts[1]);
     for (op_t i = 0; i < counts[2]; i++) {
         *op = below(5);

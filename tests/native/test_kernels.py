@@ -65,6 +65,24 @@ def test_every_kernel_agrees_with_the_oracle(kernel, n_rows, n_classes, weighted
     assert (scoring.confusion(*pickle.loads(pickle.dumps((table, population)))) == whole).all()
 
 
+@pytest.mark.parametrize("sizes", [[1], [2, 3, 4, 1, 7], [64], [4] * 16, [31, 2, 31]])
+def test_nominal_rules_of_one_word_agree_with_the_oracle(kernel, sizes):
+    random, layout = np.random.default_rng(sizes), Layout(sizes, [0] * len(sizes))
+    codes = np.array([random.integers(size, size=200) for size in sizes], np.uint16)
+    labels, table = random.integers(2, size=200).astype(np.int32), Table(layout, 2)
+    table.append(list(codes), labels)
+    population = Population(layout, 2, 1)
+    for _ in range(30):
+        # A feature allows none of its values, one, some or all.
+        chances = [0.02, 0.1, 0.18, 0.7]
+        allowed = [[random.choice([0, 1, random.integers(n), n], p=chances) for n in sizes] for _ in range(2)]
+        rules = [np.hstack([random.permutation(n) < k for n, k in zip(sizes, ks, strict=True)]) for ks in allowed]
+        population.set(0, np.array(rules), [1, 1], 0)
+        deciding = [oracle.deciding(rules, sizes, row) for row in codes.T.tolist()]
+        assert scoring.deciding_rules(table, population, 0).tolist() == deciding
+        assert scoring.scores(table, population) == [(np.less(deciding, 2) == labels).sum()]
+
+
 @pytest.mark.parametrize("n_rows", [70, 700, 5000])
 def test_one_seed_gives_the_same_rules_on_every_kernel(learner, n_rows, monkeypatch):
     X, y = mixed_table(0, n_rows, n_classes=3)

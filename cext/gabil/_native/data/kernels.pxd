@@ -4,6 +4,7 @@ from libc.stdint cimport int64_t, intptr_t, uint64_t
 cdef extern from "kernels.h" nogil:
     enum:
         BLOCK_WORDS
+        HAS_REST
 
     ctypedef intptr_t op_t
 

@@ -16,7 +16,7 @@ cdef Py_ssize_t LOOKAHEAD = 24
 
 
 cdef enum:
-    HEADER = 4  # the ops before the addresses, with which they make a compiled rule (see kernels.h)
+    HEADER = 2  # the ops before the addresses, with which they make a compiled rule (see kernels.h)
 
 
 @cython.final

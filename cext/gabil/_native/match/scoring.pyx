@@ -2,8 +2,8 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from gabil._native.data.bits cimport count_bits, find_bit, has_bit, lowest_bit
-from gabil._native.data.kernels cimport op_t
+from gabil._native.data.bits cimport count_bits, find_bit, has_bit, lowest_bit, popcount
+from gabil._native.data.kernels cimport HAS_REST, op_t
 from gabil._native.data.layout cimport Feature, bin_range, n_high_digits, next_condition
 from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport copy_words, label_at, rule_at
@@ -13,7 +13,7 @@ import numpy as np
 
 
 cdef enum:
-    REQUIRED, REJECTED, UNIONS, LOOKUPS
+    REJECTED, REQUIRED, UNIONS, LOOKUPS
 
 
 cdef struct Sections:
@@ -107,15 +107,51 @@ cdef inline void compile_set(Table table, const Feature* feature, const uint64_t
         gene = find_bit(rule, gene + 1, feature.stop, section != REJECTED)
 
 
+cdef inline op_t* emit_bits(Table table, uint64_t bitmaps, op_t* out) noexcept nogil:
+    cdef op_t first = <op_t>table.bitmaps, pitch = table.pitch * 8
+    while bitmaps:
+        out[0] = first + lowest_bit(bitmaps) * pitch
+        out, bitmaps = out + 1, bitmaps & (bitmaps - 1)
+    return out
+
+
+cdef inline op_t* compile_word(Table table, uint64_t genes, op_t* start) noexcept nogil:
+    """A shortcut for nominal features in one word, where gene i has bitmap i. NULL if the rule needs a union.
+
+    It chooses as `compile_set` does, but without a branch for each condition and value.
+    """
+    cdef const Feature* feature
+    cdef uint64_t values, allowed, sole, required = 0, forbidden = ~genes & ~0ULL >> (64 - table.layout.n_genes)
+    cdef uint64_t left = forbidden
+    while left:
+        feature = table.layout.features + table.layout.owners[lowest_bit(left)]
+        values = (2ULL << (feature.stop - 1)) - (1ULL << feature.first)
+        allowed, left = genes & values, left & ~values
+        sole = 0 - <uint64_t>(popcount(allowed) == 1)
+        if (2 * popcount(allowed) < feature.stop - feature.first) & ~sole:
+            return NULL
+        required |= allowed & sole
+        forbidden &= ~(values & sole)
+    cdef op_t* middle = emit_bits(table, forbidden, start + 2)
+    cdef op_t* end = emit_bits(table, required, middle)
+    start[0], start[1] = end - middle, middle - (start + 2)
+    return end
+
+
 cdef Py_ssize_t compile_rule(Table table, Buffer* program, Py_ssize_t length,
                              const uint64_t* rule) except -1 nogil:
     """Appends the rule to the `length` ops of the program and returns the new length."""
     cdef Py_ssize_t section, room = 2 * table.layout.n_bitmaps + 4 * table.layout.n_features
-    reserve(program, (length + 8 + 4 * room) * sizeof(op_t))
+    reserve(program, (length + 9 + 4 * room) * sizeof(op_t))
     cdef op_t* start = <op_t*>program.data + length
+    cdef op_t* end
+    if table.layout.n_words == 1 and not table.layout.has_ordered:
+        end = compile_word(table, rule[0], start)
+        if end != NULL:
+            return end - <op_t*>program.data
     cdef Sections sections
     for section in range(4):
-        sections.ends[section], sections.n_terms[section] = start + 4 + section * room, 0
+        sections.ends[section], sections.n_terms[section] = start + 5 + section * room, 0
     cdef const Feature* feature = next_condition(table.layout, rule, NULL)
     while feature != NULL:
         if feature.digits >= 0:
@@ -130,11 +166,15 @@ cdef Py_ssize_t compile_rule(Table table, Buffer* program, Py_ssize_t length,
         else:
             compile_set(table, feature, rule, &sections)
         feature = next_condition(table.layout, rule, feature)
-    cdef op_t* end = start + 4
+    end = start
+    if sections.n_terms[<int>UNIONS] or sections.n_terms[<int>LOOKUPS]:
+        end[0], end[1], end[2] = HAS_REST, sections.n_terms[<int>UNIONS], sections.n_terms[<int>LOOKUPS]
+        end += 3
+    end[0], end[1] = sections.n_terms[<int>REQUIRED], sections.n_terms[<int>REJECTED]
+    end += 2
     cdef op_t* op
     for section in range(4):
-        start[section] = sections.n_terms[section]
-        op = start + 4 + section * room
+        op = start + 5 + section * room
         while op < sections.ends[section]:
             end[0] = op[0]
             end, op = end + 1, op + 1
