@@ -23,6 +23,21 @@
 typedef intptr_t op_t;
 
 enum { HAS_REST = -1 };
+enum { BLOCK_ROWS = 64 * BLOCK_WORDS };
+
+/* A hypothesis as it is stored. Each rule is the words of its genes and then one for its label. */
+typedef struct {
+    const uint64_t *rules;
+    ptrdiff_t n_rules, default_label;
+    int64_t *correct;
+} Genes;
+
+/* What scores hypotheses on a table of one block, straight from their genes. */
+typedef struct {
+    const uint64_t *rejected; /* [b][v] is the block of rows that a rule rejects when byte b of its genes is v */
+    ptrdiff_t n_bytes, n_rows;
+    ptrdiff_t label;          /* that all rules have, or -1 */
+} ByteTable;
 
 typedef struct {
     const uint64_t *classes;      /* one bitmap per class, `pitch` words apart */
@@ -42,10 +57,9 @@ typedef struct {
      * rightly predicted ones to out[h]. */
     void (*score)(const op_t *hypotheses, ptrdiff_t n_hypotheses, const Targets *targets,
                   const uint64_t *within, int confusion, int64_t *out);
-    /* Rows predicted rightly in a table of one block, straight from the genes. rejected[b][v] is the block
-     * of rows that a rule rejects when byte b of its genes is v. */
-    int64_t (*score_block)(const uint64_t *rules, ptrdiff_t n_rules, ptrdiff_t stride, ptrdiff_t default_label,
-                           const uint64_t *rejected, ptrdiff_t n_bytes, const Targets *targets);
+    /* Sets each hypothesis's `correct` to the rows that it predicts rightly. */
+    void (*score_block)(const Genes *hypotheses, ptrdiff_t n_hypotheses, const ByteTable *table,
+                        const Targets *targets);
     /* out[c] += weight * |bitmap c & rows|, reading every `step`-th block. */
     void (*tally)(const uint64_t *bitmaps, ptrdiff_t n_bitmaps, ptrdiff_t pitch, const uint64_t *rows,
                   ptrdiff_t n_words, ptrdiff_t step, int64_t weight, int64_t *out);

@@ -191,32 +191,6 @@ static TARGET void score(const op_t *hypotheses, ptrdiff_t n_hypotheses, const T
         score_tile(hypotheses, n_hypotheses, targets, within, confusion, out, word, BLOCK);
 }
 
-/* Walks the list backwards, so that earlier rules overwrite later ones and nothing branches on the genes. */
-INLINE int64_t score_bytes(const uint64_t *rules, ptrdiff_t n_rules, ptrdiff_t stride, ptrdiff_t default_label,
-                           const uint64_t *rejected, const ptrdiff_t n_bytes, const Targets *targets) {
-    vec right[BLOCK], missed[BLOCK];
-    EACH(i, BLOCK) right[i] = at((op_t)targets->classes, default_label * targets->pitch)[i];
-    while (n_rules--) {
-        const uint64_t *rule = rules + n_rules * stride;
-        const vec *members = at((op_t)targets->classes, (ptrdiff_t)rule[stride - 1] * targets->pitch);
-        EACH(i, BLOCK) missed[i] = vec_zero();
-        for (ptrdiff_t b = 0; b < n_bytes; b++) {
-            ptrdiff_t entry = b * 256 + (rule[b >> 3] >> (b & 7) * 8 & 255);
-            EACH(i, BLOCK) missed[i] = vec_or(missed[i], at((op_t)rejected, entry * BLOCK_WORDS)[i]);
-        }
-        EACH(i, BLOCK) right[i] = vec_select(missed[i], right[i], members[i]);
-    }
-    return lane_sum(common_counts(right, right, BLOCK));
-}
-
-static TARGET int64_t score_block(const uint64_t *rules, ptrdiff_t n_rules, ptrdiff_t stride,
-                                  ptrdiff_t default_label, const uint64_t *rejected, ptrdiff_t n_bytes,
-                                  const Targets *targets) {
-    /* For the shortest rules the loop over bytes would cost more than its body. */
-    if (n_bytes == 2) return score_bytes(rules, n_rules, stride, default_label, rejected, 2, targets);
-    return score_bytes(rules, n_rules, stride, default_label, rejected, n_bytes, targets);
-}
-
 /* Two counts share each lane sum, which is most of the cost on small tables. Tables hold under 2^31 rows. */
 INLINE void tally_some(const uint64_t *bitmaps, const int n, ptrdiff_t pitch, const uint64_t *rows,
                        ptrdiff_t n_words, ptrdiff_t step, int64_t weight, int64_t *out) {
@@ -281,5 +255,7 @@ static TARGET void count_two(const uint64_t *a, const uint64_t *b, const uint64_
     out[0] = both & 0xffffffff;
     out[1] = both >> 32;
 }
+
+#include "byte_table.h"
 
 const Kernel KERNEL = {NAME, cover, score, score_block, tally, count, blend, decide, count_two};

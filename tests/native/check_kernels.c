@@ -17,6 +17,7 @@ enum {
     MOST_PLANES = 3,
     MOST_HYPOTHESES = 5,
     MOST_RULES = 6,
+    MOST_STORED_RULES = 20,
     MOST_BYTES = 11,
     N_COLUMNS = 3,
     N_VALUES = 200,
@@ -31,8 +32,8 @@ static int64_t plane_weights[MOST_PLANES];
 /* All that a kernel answers to one problem. */
 typedef struct {
     _Alignas(64) uint64_t cover[PITCH], blend[2][PITCH], decide[PITCH];
-    int64_t score[2][MOST_HYPOTHESES * MOST_CLASSES * MOST_CLASSES], score_block, tally[N_BITMAPS], count;
-    int64_t count_two[2];
+    int64_t score[2][MOST_HYPOTHESES * MOST_CLASSES * MOST_CLASSES], score_block[MOST_HYPOTHESES];
+    int64_t tally[N_BITMAPS], count, count_two[2];
 } Answers;
 
 static uint64_t state;
@@ -115,13 +116,25 @@ static void ask_score(const Kernel *kernel, const Targets *targets, Answers *ans
         kernel->score(ops, n_hypotheses, targets, any_bitmap(), confusion, answers->score[confusion]);
 }
 
-static int64_t ask_score_block(const Kernel *kernel, const Targets *targets) {
-    enum { STRIDE = (MOST_BYTES + 7) / 8 + 1 };
-    uint64_t rules[MOST_RULES][STRIDE];
-    for (int r = 0; r < MOST_RULES; r++)
-        for (int w = 0; w < STRIDE; w++) rules[r][w] = w < STRIDE - 1 ? draw() : draw() % targets->n_classes;
-    ptrdiff_t n_rules = below(MOST_RULES + 1), label = below(targets->n_classes), n_bytes = 1 + below(MOST_BYTES);
-    return kernel->score_block(rules[0], n_rules, STRIDE, label, rejected[0], n_bytes, targets);
+static void ask_score_block(const Kernel *kernel, const Targets *targets, Answers *answers) {
+    uint64_t rules[MOST_HYPOTHESES][MOST_STORED_RULES * ((MOST_BYTES + 7) / 8 + 1)];
+    Genes hypotheses[MOST_HYPOTHESES];
+    ByteTable table = {.rejected = rejected[0]};
+    table.n_bytes = below(2) ? 2 : 1 + below(MOST_BYTES);
+    table.n_rows = 1 + below(BLOCK_ROWS);
+    /* A kernel may skip the padding, which is in no class. */
+    for (int c = 0; c < MOST_CLASSES; c++)
+        for (ptrdiff_t w = (table.n_rows + 63) / 64; w < BLOCK_WORDS; w++) classes[c][w] = 0;
+    table.label = below(2) ? -1 : below(targets->n_classes);
+    ptrdiff_t stride = (table.n_bytes + 7) / 8 + 1;
+    for (int h = 0; h < MOST_HYPOTHESES; h++) {
+        ptrdiff_t n_rules = below(MOST_STORED_RULES + 1);
+        hypotheses[h] = (Genes){rules[h], n_rules, below(targets->n_classes), answers->score_block + h};
+        for (ptrdiff_t w = 0; w < n_rules * stride; w++) rules[h][w] = draw();
+        for (ptrdiff_t r = 1; r <= n_rules; r++)
+            rules[h][r * stride - 1] = table.label < 0 ? below(targets->n_classes) : table.label;
+    }
+    kernel->score_block(hypotheses, below(MOST_HYPOTHESES + 1), &table, targets);
 }
 
 /* The seed alone fixes the problem. */
@@ -141,7 +154,7 @@ static void ask(const Kernel *kernel, int seed, Answers *answers) {
 
     kernel->cover(rule, a, answers->cover, targets.n_words);
     ask_score(kernel, &targets, answers);
-    answers->score_block = ask_score_block(kernel, &targets);
+    ask_score_block(kernel, &targets, answers);
     kernel->tally(bitmaps[0], n_bitmaps, PITCH, a, targets.n_words, step, plane_weights[0], answers->tally);
     answers->count = kernel->count(a, b, targets.n_words);
     kernel->blend(answers->blend[0], mask, a, b, targets.n_words);

@@ -57,3 +57,10 @@ def test_mutation_flips_each_bit_at_its_rate(rate):
     error = (rate * (1 - rate) / 2000) ** 0.5
     assert abs(shares - rate).max() <= 5 * error
     assert abs(shares.mean() - rate) <= 5 * error / 140**0.5
+
+
+@pytest.mark.parametrize("lengths", [[0, 1, 17, 0] * 150, [4095, 1, 1], [4096, 2], [3, 9000, 5], [40] * 300])
+def test_mutation_reaches_every_gene_of_any_population_once(lengths):
+    population = pack([2, 1], *["010" * length for length in lengths])
+    mutate_population(population, 1, 0)
+    assert unpack(population) == ["101" * length for length in lengths]

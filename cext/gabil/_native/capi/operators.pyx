@@ -17,8 +17,7 @@ cdef int cross_pairs(Population population, double rate, Py_ssize_t max_rules, u
     try:
         for i in range(population.size // 2):
             pair = population.members + 2 * i
-            if uniform(&seed) < rate:
-                cross(population.layout, max_rules, &seed, pair, pair + 1, children, children + 1)
+            if uniform(&seed) < rate and cross(population.layout, max_rules, &seed, pair, pair + 1, children):
                 assign(pair, children)
                 assign(pair + 1, children + 1)
     finally:
@@ -29,11 +28,9 @@ cdef int cross_pairs(Population population, double rate, Py_ssize_t max_rules, u
 
 cdef int mutate_all(Population population, double rate, uint64_t seed) except -1 nogil:
     """Leaves the labels alone, so that a pure DNF stays one."""
-    cdef Py_ssize_t i
     cdef Language fixed_labels = plain_language(0, 0, population.n_classes, 0, 0)
     cdef Mutator mutator = new_mutator(rate, &seed)
-    for i in range(population.size):
-        mutate(population.layout, &fixed_labels, &mutator, &seed, population.members + i)
+    mutate(population.layout, &fixed_labels, &mutator, &seed, population.members, population.size)
     return 0
 
 

@@ -5,15 +5,16 @@ from libc.stdint cimport int64_t, uint64_t
 
 from gabil._native.classic.repair cimport repair_best
 from gabil._native.classic.variation cimport (
-    Mutator, add_alternative, cross, drop_condition, mutate, new_mutator, random_constrained, randomise,
+    Mutator, add_alternative, cross, drop_condition, inherit, mutate, new_mutator, random_constrained, randomise,
 )
 from gabil._native.data.bits cimport fill_bits, lowest_bit
 from gabil._native.data.groups cimport Groups
-from gabil._native.data.kernels cimport BLOCK_WORDS
+from gabil._native.data.kernels cimport BLOCK_WORDS, ByteTable, Genes
 from gabil._native.data.layout cimport Feature, count_conditions
-from gabil._native.data.population cimport Hypothesis, Population, assign, resize, rule_at, total_conditions
+from gabil._native.data.population cimport Hypothesis, Population, assign, label_at, resize, rule_at, total_conditions
 from gabil._native.loop.deadline cimport CONVERGED, EVOLVED, REPAIRED, RUNNING, STALLED, UNATTAINABLE, Reason
 from gabil._native.loop.evolution cimport Evolution
+from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.loop.random_numbers cimport below, uniform
 from gabil._native.match.scoring cimport check_match, score_unscored
 
@@ -29,14 +30,17 @@ cdef class Classic(Evolution):
     cdef double target, crossover_rate, add_rate, drop_rate
     cdef int64_t least, most       # the scores that meet the target
     cdef bint lowered              # the target lay above the ceiling
-    cdef Py_ssize_t last_progress, n_bytes
+    cdef Py_ssize_t last_progress
     cdef Py_ssize_t patience       # generations without progress that end the search
     cdef bint repairs
     cdef Mutator mutator
     cdef readonly Population bands
     cdef Groups groups
-    cdef Py_ssize_t* parents
-    cdef uint64_t* rejected        # see `score_block` in kernels.h; NULL if the table is too large for it
+    cdef Py_ssize_t* parents       # per child
+    cdef Py_ssize_t* clones        # the children that no crossover made
+    cdef Py_ssize_t* heirs         # per member, the last of its clones
+    cdef ByteTable byte_table      # `rejected` is NULL if the table is too large for one
+    cdef Genes* unscored
 
     def __init__(self, task, run, settings):
         """Members that are not seeded are replaced by random ones.
@@ -56,6 +60,8 @@ cdef class Classic(Evolution):
                 raise ValueError("expected three bands")
         self.offspring = Population(self.table.layout, self.table.n_classes, self.population.size)
         self.parents = <Py_ssize_t*>self.arena.take((self.population.size + 1) * sizeof(Py_ssize_t))
+        self.clones = <Py_ssize_t*>self.arena.take(2 * (self.population.size + 1) * sizeof(Py_ssize_t))
+        self.heirs = <Py_ssize_t*>self.arena.take(self.population.size * sizeof(Py_ssize_t))
         self.set_window()
 
     cdef void set_window(self) noexcept nogil:
@@ -89,28 +95,39 @@ cdef class Classic(Evolution):
         self.promote()
         return 0
 
+    cdef Py_ssize_t common_label(self) noexcept nogil:
+        """The label that every rule has and will have, or ANY_LABEL."""
+        cdef Py_ssize_t i, r
+        for i in range(self.population.size):
+            for r in range(self.population.members[i].n_rules):
+                if label_at(self.population.members + i, r) != self.language.rule_label:
+                    return ANY_LABEL
+        return self.language.rule_label
+
     cdef int tabulate(self) except -1 nogil:
-        """Fills `rejected`, with which a rule on a small table costs one load per byte of genes."""
+        """Fills `byte_table`, with which a rule on a small table costs one load per byte of genes."""
         cdef Py_ssize_t b, byte, gene, w, value, n_genes = self.table.layout.n_genes
         cdef const Feature* feature
         cdef const uint64_t* rows
         cdef uint64_t* entry
+        cdef Py_ssize_t n_bytes = (n_genes + 7) // 8
         if (self.table.n_words > BLOCK_WORDS or self.table.weights != NULL or n_genes > 128
                 or self.table.layout.n_bitmaps != n_genes):
             return 0
-        self.n_bytes = (n_genes + 7) // 8
-        self.rejected = <uint64_t*>self.arena.take(self.n_bytes * 256 * BLOCK_WORDS * 8)
-        for b in range(self.n_bytes):
+        cdef uint64_t* rejected = <uint64_t*>self.arena.take(n_bytes * 256 * BLOCK_WORDS * 8)
+        self.byte_table = ByteTable(rejected, n_bytes, self.table.n_rows, self.common_label())
+        self.unscored = <Genes*>self.arena.take(self.population.size * sizeof(Genes))
+        for b in range(n_bytes):
             for byte in reversed(range(255)):
                 gene = 8 * b + lowest_bit(~byte)
                 if gene >= n_genes:
                     continue
                 feature = self.table.layout.features + self.table.layout.owners[gene]
                 value, rows = gene - feature.first, self.table.bitmaps + gene * self.table.pitch
-                entry = self.rejected + (256 * b + byte) * BLOCK_WORDS
+                entry = rejected + (256 * b + byte) * BLOCK_WORDS
                 for w in range(BLOCK_WORDS):
                     entry[w] = rows[w] & ~rows[w - self.table.pitch] if 0 < value < feature.n_bins else rows[w]
-                    entry[w] |= self.rejected[(256 * b + (byte | (byte + 1))) * BLOCK_WORDS + w]
+                    entry[w] |= rejected[(256 * b + (byte | (byte + 1))) * BLOCK_WORDS + w]
         return 0
 
     cdef int work(self, Py_ssize_t task, Py_ssize_t thread) except -1 nogil:
@@ -118,18 +135,25 @@ cdef class Classic(Evolution):
         cdef Py_ssize_t stop = (task + 1) * self.population.size // self.n_threads
         return score_unscored(self.table, self.programs + thread, self.population.members + start, stop - start)
 
+    cdef void score_from_genes(self) noexcept nogil:
+        cdef Py_ssize_t i, n_unscored = 0
+        cdef Hypothesis* h = self.population.members
+        cdef Genes* unscored = self.unscored
+        for i in range(self.population.size):
+            unscored[n_unscored] = Genes(rule_at(h + i, 0), h[i].n_rules, h[i].default_label, &h[i].correct)
+            n_unscored += h[i].correct < 0
+        self.table.kernel.score_block(unscored, n_unscored, &self.byte_table, &self.table.targets)
+
     cdef int evaluate(self, Population population) except -1 nogil:
         cdef Py_ssize_t i
-        cdef Hypothesis* h
-        if self.rejected == NULL:
+        cdef Hypothesis* members = population.members
+        cdef double unit = COST_UNIT, target = self.target
+        if self.byte_table.rejected == NULL:
             self.share(self.n_threads)
+        else:
+            self.score_from_genes()
         for i in range(population.size):
-            h = population.members + i
-            if h.correct < 0:
-                h.correct = self.table.kernel.score_block(
-                    rule_at(h, 0), h.n_rules, h.stride, h.default_label, self.rejected, self.n_bytes,
-                    &self.table.targets)
-            h.cost = fabs(h.correct * COST_UNIT - self.target)
+            members[i].cost = fabs(members[i].correct * unit - target)
         if self.fitness is not None:
             self.judge(population)
         if self.bands is not None:
@@ -204,34 +228,61 @@ cdef class Classic(Evolution):
         fill_bits(rule_at(h, 0), feature.first, feature.stop, True)
         return 0
 
+    cdef Py_ssize_t cross_parents(self) except -1 nogil:
+        """Makes the children of the pairs that cross, lists the others in `clones`, and returns their number."""
+        cdef Hypothesis* members = self.population.members
+        cdef Hypothesis* a
+        cdef Hypothesis* b
+        cdef Py_ssize_t i, most_rules, n_clones = 1, n = self.population.size
+        self.parents[0] = self.clones[0] = 0
+        for i in range(1, n - 1, 2):
+            a, b = members + self.parents[i], members + self.parents[i + 1]
+            most_rules = min(self.language.max_rules, max(BLOAT_LIMIT, a.n_rules, b.n_rules))
+            if not (uniform(&self.rng) < self.crossover_rate
+                    and cross(self.table.layout, most_rules, &self.rng, a, b, self.offspring.members + i)):
+                self.clones[n_clones], self.clones[n_clones + 1] = i, i + 1
+                n_clones += 2
+        self.clones[n_clones] = n - 1
+        return n_clones + (n % 2 == 0)
+
+    cdef int make_clones(self, Py_ssize_t n_clones, bint keeps_parents) except -1 nogil:
+        """Unless the parents are kept, each hands its own memory to its last clone, which saves most of the copies."""
+        cdef Hypothesis* members = self.population.members
+        cdef Hypothesis* children = self.offspring.members
+        cdef const Py_ssize_t* parents = self.parents
+        cdef Py_ssize_t* clones = self.clones
+        cdef Py_ssize_t* copied = clones + n_clones
+        cdef Py_ssize_t i, child, n_copied = 0
+        for i in range(n_clones):
+            self.heirs[parents[clones[i]]] = -1 if keeps_parents else clones[i]
+        for i in range(n_clones):
+            copied[n_copied] = child = clones[i]
+            clones[i - n_copied] = child
+            n_copied += self.heirs[parents[child]] != child
+        for i in range(n_copied):
+            inherit(children + copied[i], members + parents[copied[i]])
+        for i in range(n_clones - n_copied):
+            child = clones[i]
+            children[child], members[parents[child]] = members[parents[child]], children[child]
+        return 0
+
     cdef int breed(self) except -1 nogil:
         cdef Hypothesis* members = self.population.members
         cdef Hypothesis* children = self.offspring.members
-        cdef const Hypothesis* a
-        cdef const Hypothesis* b
-        cdef Py_ssize_t i = 1, n = self.population.size
+        cdef Py_ssize_t i, n = self.population.size
         cdef uint64_t* rng = &self.rng
         cdef bint is_limited = (self.language.max_conditions < self.table.layout.n_features
                                 or self.language.max_total_conditions < 1LL << 40)
         self.select()
-        assign(children, members)
-        while i < n:
-            a, b = members + self.parents[i], members + self.parents[min(i + 1, n - 1)]
-            if i + 1 < n and uniform(rng) < self.crossover_rate:
-                cross(self.table.layout, min(self.language.max_rules, max(BLOAT_LIMIT, a.n_rules, b.n_rules)),
-                      rng, a, b, children + i, children + i + 1)
-            else:
-                assign(children + i, a)
-                assign(children + min(i + 1, n - 1), b)
-            i += 2
-        for i in range(1, n):
-            mutate(self.table.layout, &self.language, &self.mutator, rng, children + i)
+        self.make_clones(self.cross_parents(), is_limited)
+        mutate(self.table.layout, &self.language, &self.mutator, rng, children + 1, n - 1)
+        for i in range(1, n if self.add_rate > 0 or self.drop_rate > 0 or is_limited else 0):
             if self.add_rate > 0 and uniform(rng) < self.add_rate:
                 add_alternative(self.table.layout, rng, children + i)
             if self.drop_rate > 0 and uniform(rng) < self.drop_rate:
                 drop_condition(self.table.layout, rng, children + i)
             if is_limited and not self.within_limits(children + i):
-                assign(children + i, members + self.parents[i])
+                inherit(children + i, members + self.parents[i])
         self.population.members, self.offspring.members = children, members
         self.population.buffer, self.offspring.buffer = self.offspring.buffer, self.population.buffer
         self.evaluate(self.population)

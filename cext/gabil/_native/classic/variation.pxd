@@ -1,8 +1,16 @@
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from gabil._native.data.layout cimport Feature, Layout
-from gabil._native.data.population cimport Hypothesis
+from gabil._native.data.memory cimport reserve
+from gabil._native.data.population cimport Hypothesis, rule_at
 from gabil._native.loop.language cimport Language
+
+
+cdef enum:
+    # Genes are copied so many words at a time, past their end. An exact copy would branch on their length, which
+    # cannot be predicted, and cost several times as much.
+    COPIED_WORDS = 32
 
 
 cdef struct Cuts:
@@ -21,18 +29,37 @@ cdef struct Mutator:
 
 cdef int randomise(Layout layout, const Language* language, uint64_t* rng, Hypothesis* h,
                    Py_ssize_t n_rules) except -1 nogil
-cdef int cross(Layout layout, Py_ssize_t max_rules, uint64_t* rng, const Hypothesis* a, const Hypothesis* b,
-               Hypothesis* first, Hypothesis* second) except -1 nogil
+cdef int cross(Layout layout, Py_ssize_t max_rules, uint64_t* rng, Hypothesis* a, Hypothesis* b,
+               Hypothesis* children) except -1 nogil
 cdef Mutator new_mutator(double rate, uint64_t* rng) noexcept nogil
-cdef void flip_genes(Layout layout, const Language* language, Mutator* mutator, uint64_t* rng,
-                     Hypothesis* h) noexcept nogil
+cdef void mutate(Layout layout, const Language* language, Mutator* mutator, uint64_t* rng, Hypothesis* members,
+                 Py_ssize_t n_members) noexcept nogil
 cdef const Feature* random_constrained(Layout layout, uint64_t* rng, const uint64_t* rule) noexcept nogil
 cdef void add_alternative(Layout layout, uint64_t* rng, Hypothesis* h) noexcept nogil
 cdef void drop_condition(Layout layout, uint64_t* rng, Hypothesis* h) noexcept nogil
 
 
-cdef inline void mutate(Layout layout, const Language* language, Mutator* mutator, uint64_t* rng,
-                        Hypothesis* h) noexcept nogil:
-    if mutator.gap < h.n_rules * layout.n_genes:
-        flip_genes(layout, language, mutator, rng, h)
-    mutator.gap -= h.n_rules * layout.n_genes
+cdef inline int pad(Hypothesis* h, Py_ssize_t n_rules) except -1 nogil:
+    """Makes room for so many rules, and for what `copy_padded` reads or writes beyond them."""
+    return reserve(&h.buffer, ((n_rules * h.stride + 2 * COPIED_WORDS - 1) & -COPIED_WORDS) * 8)
+
+
+cdef inline void copy_padded(uint64_t* out, const uint64_t* source, Py_ssize_t n_words) noexcept nogil:
+    cdef Py_ssize_t i, copied = 0
+    while True:
+        # Compilers make a few vector moves of 64 bytes, but may call a function for more.
+        for i in range(COPIED_WORDS // 8):
+            memcpy(out + copied + 8 * i, source + copied + 8 * i, 64)
+        copied += COPIED_WORDS
+        if copied >= n_words:
+            return
+
+
+cdef inline int inherit(Hypothesis* child, Hypothesis* parent) except -1 nogil:
+    """Gives the child the rules and the score of another hypothesis."""
+    cdef Py_ssize_t n_rules = parent.n_rules
+    pad(parent, n_rules)
+    pad(child, n_rules)
+    child.n_rules, child.default_label, child.correct = n_rules, parent.default_label, parent.correct
+    copy_padded(rule_at(child, 0), rule_at(parent, 0), n_rules * parent.stride)
+    return 0

@@ -1,9 +1,11 @@
 """GABIL's blind operators. Each marks the hypotheses that it changes as unscored."""
 from libc.math cimport log, log1p
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
 
 from gabil._native.data.bits cimport copy_bits, count_bits, fill_bits, find_bit, has_bit, set_bit
 from gabil._native.data.layout cimport allow_only, bin_range, count_conditions, next_condition, open_rule
-from gabil._native.data.population cimport Population, assign, copy_words, resize, rule_at
+from gabil._native.data.population cimport Population, resize
 from gabil._native.loop.language cimport ANY_LABEL
 from gabil._native.loop.random_numbers cimport below, draw, uniform
 
@@ -11,6 +13,19 @@ from gabil._native.loop.random_numbers cimport below, draw, uniform
 cdef Py_ssize_t STARTING_CONDITIONS = 4
 # A gap between mutations that no search outlasts.
 cdef Py_ssize_t NEVER = 1LL << 62
+
+
+cdef enum:
+    # The mutations in one pass reach so many hypotheses, of which all but the last start within so many rules.
+    PASS_MEMBERS = 256
+    PASS_RULES = 4096
+    MARKED_RULES = 16  # at a time
+    PASS_SITES = 128   # that are drawn before any is applied
+
+
+cdef struct Site:
+    # Of a mutation. `rule` counts on through all the hypotheses of a pass.
+    Py_ssize_t rule, gene, label
 
 
 cdef void random_condition(const Feature* feature, uint64_t* rng, uint64_t* rule) noexcept nogil:
@@ -24,7 +39,7 @@ cdef void random_condition(const Feature* feature, uint64_t* rng, uint64_t* rule
             allow_only(rule, feature, cut, feature.n_bins)
         return
     for gene in range(feature.first, feature.stop):
-        fill_bits(rule, gene, gene + 1, draw(rng) & 1)
+        rule[gene >> 6] ^= (~draw(rng) & 1) << (gene & 63)
     if not count_bits(rule, feature.first, feature.stop):
         set_bit(rule, feature.first + below(rng, feature.stop - feature.first))
 
@@ -64,15 +79,17 @@ cdef inline Py_ssize_t spliced_length(const Hypothesis* outer, const Cuts* a, co
     return outer.n_rules - (a.rules[1] - a.rules[0]) + (b.rules[1] - b.rules[0])
 
 
-cdef inline int splice(Layout layout, const Hypothesis* outer, const Cuts* a, const Hypothesis* inner,
-                       const Cuts* b, Hypothesis* child) except -1 nogil:
+cdef inline int splice(Layout layout, Hypothesis* outer, const Cuts* a, Hypothesis* inner, const Cuts* b,
+                       Hypothesis* child) except -1 nogil:
     """`outer` with the part between its cuts replaced by that of `inner`. A label follows its last gene."""
     cdef Py_ssize_t i, stride = layout.stride, joint = a.rules[0] + b.rules[1] - b.rules[0]
-    resize(child, spliced_length(outer, a, b))
-    child.default_label = outer.default_label
-    copy_words(rule_at(child, 0), rule_at(outer, 0), a.rules[0] * stride)
-    copy_words(rule_at(child, a.rules[0]), rule_at(inner, b.rules[0]), (joint - a.rules[0]) * stride)
-    copy_words(rule_at(child, joint), rule_at(outer, a.rules[1]), (child.n_rules - joint) * stride)
+    pad(outer, outer.n_rules)
+    pad(inner, inner.n_rules)
+    pad(child, spliced_length(outer, a, b))
+    child.n_rules, child.default_label, child.correct = spliced_length(outer, a, b), outer.default_label, -1
+    copy_padded(rule_at(child, 0), rule_at(outer, 0), a.rules[0] * stride)
+    copy_padded(rule_at(child, a.rules[0]), rule_at(inner, b.rules[0]), (joint - a.rules[0]) * stride)
+    copy_padded(rule_at(child, joint), rule_at(outer, a.rules[1]), (child.n_rules - joint) * stride)
     copy_bits(rule_at(child, joint), rule_at(inner, b.rules[1]), 0, a.offsets[1])
     copy_bits(rule_at(child, a.rules[0]), rule_at(outer, a.rules[0]), 0, a.offsets[0])
     if layout.has_ordered:
@@ -88,10 +105,12 @@ cdef inline bint draw_cuts(Py_ssize_t n_genes, uint64_t* rng, Py_ssize_t n_first
     cdef Py_ssize_t i = below(rng, n_first), j = below(rng, n_first)
     cdef Py_ssize_t p = i << 32 | below(rng, n_genes), q = j << 32 | below(rng, n_genes)
     p, q = min(p, q), max(p, q)
-    a.rules[0], a.offsets[0], a.rules[1], a.offsets[1] = p >> 32, p & 0xffffffffL, q >> 32, q & 0xffffffffL
-    b[0] = a[0]
+    a.rules[0], a.rules[1] = p >> 32, q >> 32
+    p, q = p & 0xffffffffL, q & 0xffffffffL
+    a.offsets[0] = b.offsets[0] = p
+    a.offsets[1] = b.offsets[1] = q
     # When the offsets descend, the two cuts cannot share a rule.
-    cdef bint apart = a.offsets[0] > a.offsets[1]
+    cdef bint apart = p > q
     if n_first == 0 or n_second <= apart:
         return False
     i, j = below(rng, n_second - apart), below(rng, n_second - apart)
@@ -99,20 +118,18 @@ cdef inline bint draw_cuts(Py_ssize_t n_genes, uint64_t* rng, Py_ssize_t n_first
     return True
 
 
-cdef int cross(Layout layout, Py_ssize_t max_rules, uint64_t* rng, const Hypothesis* a, const Hypothesis* b,
-               Hypothesis* first, Hypothesis* second) except -1 nogil:
-    """Two-point crossover. The children are copies if no legal cuts exist or one would be too long."""
+cdef int cross(Layout layout, Py_ssize_t max_rules, uint64_t* rng, Hypothesis* a, Hypothesis* b,
+               Hypothesis* children) except -1 nogil:
+    """Two-point crossover. Returns false, without children, if no legal cuts exist or one would be too long."""
     cdef Cuts in_a, in_b
     if (
         draw_cuts(layout.n_genes, rng, a.n_rules, b.n_rules, &in_a, &in_b)
         and max(spliced_length(a, &in_a, &in_b), spliced_length(b, &in_b, &in_a)) <= max_rules
     ):
-        splice(layout, a, &in_a, b, &in_b, first)
-        splice(layout, b, &in_b, a, &in_a, second)
-    else:
-        assign(first, a)
-        assign(second, b)
-    return 0
+        splice(layout, a, &in_a, b, &in_b, children)
+        splice(layout, b, &in_b, a, &in_a, children + 1)
+        return True
+    return False
 
 
 cdef inline Py_ssize_t next_gap(Mutator* mutator, uint64_t* rng) noexcept nogil:
@@ -150,18 +167,49 @@ cdef inline void flip_gene(const Feature* feature, uint64_t* rule, Py_ssize_t ge
         fill_bits(rule, gene, high, False)
 
 
-cdef void flip_genes(Layout layout, const Language* language, Mutator* mutator, uint64_t* rng,
-                     Hypothesis* h) noexcept nogil:
-    cdef Py_ssize_t gene
+cdef Py_ssize_t mutate_some(Layout layout, const Language* language, Mutator* mutator, uint64_t* rng,
+                            Hypothesis* members, Py_ssize_t n_members) noexcept nogil:
+    """Makes one pass, and returns how many members it took.
+
+    It goes from mutation to mutation, since whether a given hypothesis has one cannot be predicted.
+    """
+    cdef Py_ssize_t firsts[PASS_MEMBERS]
+    cdef uint8_t owners[PASS_RULES + MARKED_RULES]
+    cdef Site sites[PASS_SITES]
+    cdef Py_ssize_t i, member, marked, n_sites, n_taken = 0, n_rules = 0, gap = mutator.gap, n_genes = layout.n_genes
     cdef uint64_t* rule
-    while mutator.gap < h.n_rules * layout.n_genes:
-        rule, gene = rule_at(h, mutator.gap // layout.n_genes), mutator.gap % layout.n_genes
-        flip_gene(layout.features + layout.owners[gene], rule, gene)
-        # A free label mutates as often as one feature does.
-        if language.rule_label == ANY_LABEL and below(rng, layout.n_features + 1) == 0:
-            rule[layout.n_words] = random_label(language, rng)
-        mutator.gap += 1 + next_gap(mutator, rng)
-    h.correct = -1
+    while n_taken < min(n_members, <Py_ssize_t>PASS_MEMBERS) and n_rules < PASS_RULES:
+        firsts[n_taken] = marked = n_rules
+        n_rules += members[n_taken].n_rules
+        while marked < min(n_rules, <Py_ssize_t>PASS_RULES):
+            memset(owners + marked, n_taken, MARKED_RULES)
+            marked += MARKED_RULES
+        n_taken += 1
+    while gap < n_rules * n_genes:
+        n_sites = 0
+        while gap < n_rules * n_genes and n_sites < PASS_SITES:
+            sites[n_sites] = Site(gap // n_genes, gap % n_genes, ANY_LABEL)
+            # A free label mutates as often as one feature does.
+            if language.rule_label == ANY_LABEL and below(rng, layout.n_features + 1) == 0:
+                sites[n_sites].label = random_label(language, rng)
+            n_sites += 1
+            gap += 1 + next_gap(mutator, rng)
+        for i in range(n_sites):
+            member = owners[min(sites[i].rule, PASS_RULES - 1)]
+            rule = rule_at(members + member, sites[i].rule - firsts[member])
+            flip_gene(layout.features + layout.owners[sites[i].gene], rule, sites[i].gene)
+            if sites[i].label != ANY_LABEL:
+                rule[layout.n_words] = sites[i].label
+            members[member].correct = -1
+    mutator.gap = gap - n_rules * n_genes
+    return n_taken
+
+
+cdef void mutate(Layout layout, const Language* language, Mutator* mutator, uint64_t* rng, Hypothesis* members,
+                 Py_ssize_t n_members) noexcept nogil:
+    cdef Py_ssize_t done = 0
+    while done < n_members:
+        done += mutate_some(layout, language, mutator, rng, members + done, n_members - done)
 
 
 cdef const Feature* random_constrained(Layout layout, uint64_t* rng, const uint64_t* rule) noexcept nogil:

@@ -8,6 +8,15 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef intptr_t op_t
 
+    ctypedef struct Genes:
+        const uint64_t* rules
+        Py_ssize_t n_rules, default_label
+        int64_t* correct
+
+    ctypedef struct ByteTable:
+        const uint64_t* rejected
+        Py_ssize_t n_bytes, n_rows, label
+
     ctypedef struct Targets:
         const uint64_t* classes
         const uint64_t* planes
@@ -18,8 +27,7 @@ cdef extern from "kernels.h" nogil:
         const char* name
         void cover(const op_t*, const uint64_t*, uint64_t*, Py_ssize_t) noexcept nogil
         void score(const op_t*, Py_ssize_t, const Targets*, const uint64_t*, int, int64_t*) noexcept nogil
-        int64_t score_block(const uint64_t*, Py_ssize_t, Py_ssize_t, Py_ssize_t, const uint64_t*, Py_ssize_t,
-                            const Targets*) noexcept nogil
+        void score_block(const Genes*, Py_ssize_t, const ByteTable*, const Targets*) noexcept nogil
         void tally(const uint64_t*, Py_ssize_t, Py_ssize_t, const uint64_t*, Py_ssize_t, Py_ssize_t, int64_t,
                    int64_t*) noexcept nogil
         int64_t count(const uint64_t*, const uint64_t*, Py_ssize_t) noexcept nogil
