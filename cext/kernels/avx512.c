@@ -6,7 +6,7 @@
 
 typedef __m512i vec;
 #define TILE 8
-#define TARGET USES("avx512f,avx512vpopcntdq")
+#define TARGET USES("avx512f,avx512bw,avx512dq,avx512vpopcntdq")
 #define INLINE static ALWAYS_INLINE TARGET
 #define KERNEL avx512_kernel
 #define NAME "avx512"

@@ -23,7 +23,6 @@
 typedef intptr_t op_t;
 
 enum { HAS_REST = -1 };
-enum { BLOCK_ROWS = 64 * BLOCK_WORDS };
 
 /* A hypothesis as it is stored. Each rule is the words of its genes and then one for its label. */
 typedef struct {
@@ -49,6 +48,43 @@ typedef struct {
     ptrdiff_t pitch;
 } Targets;
 
+/* A scorecard counts points in ticks, of which TICKS double the odds. A rule has at most MOST_POINTS doublings.
+ * Beyond a total of REACH ticks a probability is as good as 0 or 1, and is held there. */
+enum { TICKS = 120, MOST_POINTS = 20, REACH = 19 * TICKS };
+
+/* An outcome is a word that says what a row's total means for its class. The miss is the probability of the other
+ * side; the residual is minus the miss if the NEGATIVE bit is set. */
+enum { MISS_SHIFT = 0, VARIANCE_SHIFT = 20, LOSS_SHIFT = 40, OUTCOME_BITS = 20 };
+enum { CORRECT_SHIFT = 60, NEGATIVE_SHIFT = 63 };
+
+/* The table of outcomes starts with a 0 for padding. A row's entry is its total plus one of these. */
+enum { OTHER_AT_EVEN_ODDS = 1 + REACH, MEMBER_AT_EVEN_ODDS = 2 + 3 * REACH, N_OUTCOMES = 3 + 4 * REACH };
+
+/* A variance and a residual are each rounded to so many bit planes. A residual of 0 has the middle level. */
+enum { N_PLANES = 16, MIDDLE_LEVEL = 1 << (N_PLANES - 1) };
+
+/* A block is cut into strands of 16 rows, which vector lanes walk side by side. So arrays with a number per row
+ * are woven: they hold the first row of each of a block's strands, then the second of each, and so on. */
+enum { BLOCK_ROWS = 64 * BLOCK_WORDS, N_STEPS = 16, N_STRANDS = BLOCK_ROWS / N_STEPS };
+
+static inline size_t woven(size_t row) {
+    return row / BLOCK_ROWS * BLOCK_ROWS + row % N_STEPS * N_STRANDS + row / N_STEPS % N_STRANDS;
+}
+
+typedef struct {
+    const uint64_t *table;   /* of outcomes */
+    const uint64_t *members; /* the bitmap of the class */
+    const int32_t *offsets;  /* woven; the ticks that each row starts with, or NULL */
+    const int64_t *weights;  /* woven; NULL when every row weighs 1 */
+    uint64_t *outcomes;      /* woven */
+    ptrdiff_t n_words;
+} Logistic;
+
+typedef struct {
+    uint64_t loss, variance, correct; /* weighted sums */
+    uint64_t misses;                  /* the bits that any weighted miss has */
+} LogisticSums;
+
 typedef struct {
     const char *name;
     /* out = the rows of `within` that the rule matches. */
@@ -72,6 +108,16 @@ typedef struct {
     /* out[0] = |a & b & one| and out[1] = |a & b & other| */
     void (*count_two)(const uint64_t *a, const uint64_t *b, const uint64_t *one, const uint64_t *other,
                       ptrdiff_t n_words, int64_t *out);
+    /* Adds to the woven totals of the block at `word` the ticks of each rule whose bitmap covers them. */
+    void (*add_ticks)(const uint64_t *const *covers, const int32_t *ticks, ptrdiff_t n_rules, ptrdiff_t word,
+                      int32_t *totals);
+    /* Sets the outcomes under these terms, of which the first covers every row, and adds them to `sums`. */
+    void (*measure)(const Logistic *rows, const uint64_t *const *covers, const int32_t *ticks, ptrdiff_t n_terms,
+                    LogisticSums *sums);
+    /* Rounds the weighted variances to multiples of 2^variance_shift in N_PLANES planes, and the residuals likewise
+     * in the next. Each row passes its error on to the next. Returns a bit for each plane of variances in use. */
+    uint32_t (*quantise)(const Logistic *rows, int residual_shift, int variance_shift, uint64_t *planes,
+                         ptrdiff_t pitch);
 } Kernel;
 
 /* The kernels that this CPU can run, slowest first; NULL past the last. The caller holds the GIL. */

@@ -257,5 +257,9 @@ static TARGET void count_two(const uint64_t *a, const uint64_t *b, const uint64_
 }
 
 #include "byte_table.h"
+#include "logistic.h"
 
-const Kernel KERNEL = {NAME, cover, score, score_block, tally, count, blend, decide, count_two};
+const Kernel KERNEL = {
+    NAME, cover, score, score_block, tally, count, blend, decide, count_two,
+    add_ticks, measure, quantise,
+};

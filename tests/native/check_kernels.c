@@ -1,5 +1,6 @@
-/* Checks every kernel that the CPU has against the portable one, on random problems, and the short vectors against
- * plain loops. It needs no Python, so .ci/kernels can run it on an emulated CPU. It prints the kernels' names. */
+/* Checks every kernel that the CPU has on random problems: its loops over bitmaps against the portable kernel's, and
+ * its loops over single rows against plain ones. It needs no Python, so .ci/kernels can run it on an emulated CPU.
+ * It prints the kernels' names. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "kernels.h"
 #include "short_vectors.h"
 
-_Static_assert(sizeof(Kernel) == 9 * sizeof(void *), "each function of a kernel needs a check in this file");
+_Static_assert(sizeof(Kernel) == 12 * sizeof(void *), "each function of a kernel needs a check in this file");
 
 enum {
     N_PROBLEMS = 400,
@@ -18,6 +19,9 @@ enum {
     MOST_HYPOTHESES = 5,
     MOST_RULES = 6,
     MOST_STORED_RULES = 20,
+    MOST_TERMS = 40,
+    LOGISTIC_WORDS = 3 * BLOCK_WORDS,
+    LOGISTIC_ROWS = 64 * LOGISTIC_WORDS,
     MOST_BYTES = 11,
     N_COLUMNS = 3,
     N_VALUES = 200,
@@ -184,33 +188,95 @@ static void check_kernel(const Kernel *kernel, int seed) {
     COMPARE(count_two);
 }
 
+static int has_row(const uint64_t *bitmap, int row) { return bitmap[row / 64] >> row % 64 & 1; }
+static uint64_t field(uint64_t outcome, int shift) { return (outcome >> shift) % (1 << OUTCOME_BITS); }
+
+static uint64_t weight_of(const Logistic *rows, int row) { return rows->weights ? rows->weights[woven(row)] : 1; }
+
+static void check_quantise(const Kernel *kernel, const Logistic *rows, int least_shift, int seed) {
+    static uint64_t found[2 * N_PLANES][LOGISTIC_WORDS], expected[2 * N_PLANES][LOGISTIC_WORDS];
+    int variance_shift = least_shift + (int)below(3), residual_shift = least_shift + (int)below(3);
+    int shifts[] = {variance_shift, residual_shift};
+    uint64_t left[2] = {0}, used = 0;
+    memset(expected, 0, sizeof(expected));
+    for (int row = 0; row < LOGISTIC_ROWS; row++) {
+        uint64_t outcome = rows->outcomes[woven(row)], miss = weight_of(rows, row) * field(outcome, MISS_SHIFT);
+        left[0] += weight_of(rows, row) * field(outcome, VARIANCE_SHIFT);
+        left[1] += ((uint64_t)MIDDLE_LEVEL << residual_shift) + (outcome >> NEGATIVE_SHIFT ? 0 - miss : miss);
+        used |= left[0] >> variance_shift;
+        for (int i = 0; i < 2; i++) {
+            uint64_t level = left[i] >> shifts[i];
+            left[i] -= level << shifts[i];
+            for (int p = 0; p < N_PLANES; p++) expected[i * N_PLANES + p][row / 64] |= (level >> p & 1) << row % 64;
+        }
+    }
+    uint32_t found_used = kernel->quantise(rows, residual_shift, variance_shift, found[0], LOGISTIC_WORDS);
+    require(found_used == used && !memcmp(found, expected, sizeof(found)), kernel->name, "quantise", seed);
+}
+
+static void check_logistic(const Kernel *kernel, int seed) {
+    static uint64_t table[N_OUTCOMES], outcomes[LOGISTIC_ROWS];
+    static int64_t weights[LOGISTIC_ROWS];
+    static int32_t offsets[LOGISTIC_ROWS], totals[LOGISTIC_ROWS];
+    const uint64_t *covers[MOST_TERMS];
+    int32_t ticks[MOST_TERMS];
+    Logistic rows = {.table = table, .members = any_bitmap(), .outcomes = outcomes, .n_words = LOGISTIC_WORDS};
+    int n_terms = 1 + (int)below(MOST_TERMS), weight_bits = (int)(below(2) * below(24));
+    /* Either extreme for every rule, where a sum in 16 bits overflows first, or small points. */
+    int32_t extreme = (int32_t)(below(3) - 1) * MOST_POINTS * TICKS;
+    for (int i = 0; i < N_BITMAPS; i++) fill(bitmaps[i], LOGISTIC_WORDS);
+    for (int i = 1; i < N_OUTCOMES; i++) table[i] = draw();
+    for (int i = 0; i < n_terms; i++) {
+        covers[i] = any_bitmap();
+        ticks[i] = extreme ? extreme : (int32_t)below(999) - 499;
+    }
+    for (int i = 0; i < LOGISTIC_ROWS; i++) {
+        weights[i] = below(((ptrdiff_t)1 << weight_bits) + 1);
+        totals[i] = offsets[i] = (int32_t)below(2 * REACH) - REACH;
+    }
+    if (weight_bits) rows.weights = weights;
+    if (below(2)) rows.offsets = offsets;
+
+    LogisticSums found = {1, 2, 3, 4}, expected = found;
+    kernel->measure(&rows, covers, ticks, n_terms, &found);
+    for (int word = 0; word < LOGISTIC_WORDS; word += BLOCK_WORDS)
+        kernel->add_ticks(covers + 1, ticks + 1, n_terms - 1, word, totals + 64 * word);
+    for (int row = 0; row < LOGISTIC_ROWS; row++) {
+        int32_t total = 0;
+        for (int i = 1; i < n_terms; i++) total += has_row(covers[i], row) * ticks[i];
+        require(totals[woven(row)] == offsets[woven(row)] + total, kernel->name, "add_ticks", seed);
+        total += ticks[0] + (rows.offsets ? offsets[woven(row)] : 0);
+        total = total > REACH ? REACH : total < -REACH ? -REACH : total;
+        total += has_row(rows.members, row) ? MEMBER_AT_EVEN_ODDS : OTHER_AT_EVEN_ODDS;
+        uint64_t outcome = has_row(covers[0], row) ? table[total] : 0, weight = weight_of(&rows, row);
+        require(outcomes[woven(row)] == outcome, kernel->name, "measure", seed);
+        expected.loss += weight * field(outcome, LOSS_SHIFT);
+        expected.variance += weight * field(outcome, VARIANCE_SHIFT);
+        expected.correct += weight * (outcome >> CORRECT_SHIFT & 1);
+        expected.misses |= weight * field(outcome, MISS_SHIFT);
+    }
+    require(!memcmp(&found, &expected, sizeof(found)), kernel->name, "measure", seed);
+    check_quantise(kernel, &rows, OUTCOME_BITS + weight_bits + 2 - N_PLANES, seed);
+}
+
 static void check_short_vectors(int seed) {
-    union { int64_pair vector; int64_t lanes[2]; } pair, added;
-    union { int32_quad vector; int32_t lanes[4]; } quad, mask;
-    int64_t pair_sums[2];
-    int32_t quad_sums[4], value = (int32_t)below(1 << 30) - (1 << 29);
-    for (int i = 0; i < 2; i++) {
-        pair.lanes[i] = (int64_t)draw() / 2;
-        added.lanes[i] = (int64_t)draw() / 2;
-        pair_sums[i] = pair.lanes[i] + added.lanes[i];
-    }
-    for (int i = 0; i < 4; i++) {
-        quad.lanes[i] = (int32_t)below(1 << 30);
-        mask.lanes[i] = -(int32_t)below(2);
-        quad_sums[i] = quad.lanes[i] + (mask.lanes[i] ? value : 0);
-    }
-    add_pair(&pair.vector, added.vector);
-    add_where(&quad.vector, mask.vector, value);
-    require(!memcmp(pair.lanes, pair_sums, sizeof(pair_sums)), "short vectors", "add_pair", seed);
-    require(!memcmp(quad.lanes, quad_sums, sizeof(quad_sums)), "short vectors", "add_where", seed);
+    int64_t numbers[4];
+    for (int i = 0; i < 4; i++) numbers[i] = (int64_t)draw() / 2;
+    int64_pair sum = make_pair(numbers[0], numbers[1]);
+    add_pair(&sum, make_pair(numbers[2], numbers[3]));
+    int64_t expected[] = {numbers[0] + numbers[2], numbers[1] + numbers[3]};
+    require(!memcmp(&sum, expected, sizeof(expected)), "short vectors", "add_pair", seed);
 }
 
 int main(void) {
     for (int seed = 0; seed < N_PROBLEMS; seed++) check_short_vectors(seed);
-    printf("%s", supported_kernel(0)->name);
-    for (int index = 1; supported_kernel(index); index++) {
-        for (int seed = 0; seed < N_PROBLEMS; seed++) check_kernel(supported_kernel(index), seed);
-        printf(" %s", supported_kernel(index)->name);
+    for (int index = 0; supported_kernel(index); index++) {
+        const Kernel *kernel = supported_kernel(index);
+        for (int seed = 0; seed < N_PROBLEMS; seed++) {
+            if (index) check_kernel(kernel, seed);
+            check_logistic(kernel, seed);
+        }
+        printf(index ? " %s" : "%s", kernel->name);
     }
     printf("\n");
     return 0;

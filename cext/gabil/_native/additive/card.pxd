@@ -1,15 +1,9 @@
 # A card is the part of a scorecard that belongs to one class: rules with points, and base points for every row.
 # It is stored as a Hypothesis. Since all its rules have one class, the words for labels hold points instead.
+# Points are counted in ticks (see kernels.h). Whole points are a whole number of ticks, and at most MOST_POINTS.
 from libc.stdint cimport int64_t, uint64_t
 
 from gabil._native.data.population cimport Hypothesis, rule_at
-
-
-cdef enum:
-    # Points are counted in ticks, of which so many double the odds. Whole points are a whole number of ticks.
-    TICKS = 120
-    # The most that one rule adds or takes away, in doublings, and in whole points.
-    MOST_POINTS = 20
 
 
 cdef inline int64_t get_ticks(const Hypothesis* card, Py_ssize_t term) noexcept nogil:

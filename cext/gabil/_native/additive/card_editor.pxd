@@ -54,7 +54,7 @@ cdef class CardEditor:
     cdef int covers_enough(self, const uint64_t* rule) except -1 nogil
     cdef double merit(self, const uint64_t* rule, double rent) except? -1 nogil
     cdef void mark_walls(self, bint at_root) noexcept nogil
-    cdef double extend(self, double rent, double skip) except? -1 nogil
+    cdef double extend(self, double rent, double skip, bint follows) except? -1 nogil
     cdef double grow(self, Py_ssize_t longest, double skip) except? -1 nogil
     cdef int add_grown(self) except -1 nogil
     cdef void prune(self) noexcept nogil

@@ -119,10 +119,11 @@ cdef class CardEditor:
                 if (low > 0) != (high < feature.n_bins) and low < high:
                     set_bit(self.walls, feature.first + (low if low else high))
 
-    cdef double extend(self, double rent, double skip) except? -1 nogil:
+    cdef double extend(self, double rent, double skip, bint follows) except? -1 nogil:
         """Puts in `longer` the stem narrowed by its best condition, and returns the merit of that.
 
         Each feature is passed over with the chance `skip`, which varies the rules that one stem grows.
+        `follows` says that the residuals are those of the last call.
         """
         cdef Py_ssize_t f, gene, chosen, n_conditions = count_conditions(self.layout, self.stem)
         cdef const Feature* feature
@@ -130,7 +131,7 @@ cdef class CardEditor:
         cdef bint counted = self.min_sampled_rows > 1, constrained
         cdef bint has_room = n_conditions < self.grammar.language.max_conditions
         self.cover(self.stem)
-        self.scan.tally(self.rows, counted)
+        self.scan.tally(self.rows, counted, follows)
         self.mark_walls(n_conditions == 0)
         self.fitter.quantise()
         cdef bint is_in_card = self.find(&self.fitter.card, self.stem) >= 0
@@ -179,16 +180,16 @@ cdef class CardEditor:
         The best rule on the way goes in `grown`. Returns its merit, or minus infinity if no rule may be added.
         """
         cdef double rent, merit
-        cdef Py_ssize_t n_misses = 0
+        cdef Py_ssize_t step, n_misses = 0
         if self.weakest(&rent) < 0 or rent == INFINITY:
             rent = 0
         rent = max(0.0, rent)
         cdef double best = self.merit(self.stem, rent)
         copy_words(self.grown, self.stem, self.layout.stride)
-        for _ in range(longest):
+        for step in range(longest):
             if self.deadline.expired():
                 break
-            merit = self.extend(rent, skip)
+            merit = self.extend(rent, skip, step > 0)
             if merit > best:
                 best, n_misses = merit, 0
                 copy_words(self.grown, self.longer, self.layout.stride)

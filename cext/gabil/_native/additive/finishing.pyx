@@ -3,8 +3,9 @@ from libc.math cimport llround
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport llabs
 
-from gabil._native.additive.card cimport MOST_POINTS, TICKS, get_ticks, set_ticks
+from gabil._native.additive.card cimport get_ticks, set_ticks
 from gabil._native.data.bits cimport count_bits, has_bit
+from gabil._native.data.kernels cimport MOST_POINTS, TICKS
 from gabil._native.data.layout cimport Feature, count_conditions, next_condition
 from gabil._native.data.population cimport copy_words, delete_rule, rule_at
 from gabil._native.data.table cimport count_rows

@@ -80,9 +80,9 @@ cdef inline bint has_room(CardEditor editor) noexcept nogil:
             and total_conditions(editor.layout, &editor.fitter.card) < editor.allowance.n_conditions)
 
 
-cdef int fill(CardEditor editor, Py_ssize_t longest, Py_ssize_t n_rules) except -1 nogil:
+cdef int fill(CardEditor editor, PointFitter parent, Py_ssize_t longest, Py_ssize_t n_rules) except -1 nogil:
     """Adds up to `n_rules` rules of up to `longest` conditions while they pay and there is room."""
-    editor.fitter.measure()
+    editor.fitter.copy_rows(parent)
     for _ in range(n_rules):
         open_rule(editor.layout, editor.stem, 0)
         if not has_room(editor) or editor.grow(longest, 0) <= 0:
@@ -117,7 +117,7 @@ cdef int mutate(CardEditor editor, PointFitter parent, double to_beat) except -1
     if n_removed:
         editor.fitter.settle(ROUGH_TOLERANCE)
     else:
-        editor.fitter.measure()
+        editor.fitter.copy_rows(parent)
     cdef double merit, skip = 0.5 if mutation == ADD and below(&editor.rng, 2) else 0
     cdef Py_ssize_t longest = editor.grammar.language.max_conditions if below(&editor.rng, 2) else 1
     cdef bint is_new = False

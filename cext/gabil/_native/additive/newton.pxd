@@ -36,6 +36,7 @@ cdef class PointFitter:
 
     cdef int load(self, const Hypothesis* card, Py_ssize_t label, const int32_t* offsets) except -1 nogil
     cdef int copy_from(self, PointFitter other) except -1 nogil
+    cdef void copy_rows(self, PointFitter other) noexcept nogil
     cdef int store(self, Hypothesis* card) except -1 nogil
     cdef int append(self, const uint64_t* rule) except -1 nogil
     cdef uint64_t* cover_of(self, Py_ssize_t term) except NULL nogil

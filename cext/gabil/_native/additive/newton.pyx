@@ -7,9 +7,10 @@ cimport cython
 from libc.math cimport INFINITY, M_LN2, exp2, fabs, llround, log2
 from libc.string cimport memcpy, memmove
 
-from gabil._native.additive.card cimport MOST_POINTS, TICKS, get_ticks, set_ticks
+from gabil._native.additive.card cimport get_ticks, set_ticks
 from gabil._native.additive.grammar cimport ANY_SIGN, sign_allows
 from gabil._native.additive.prior cimport prior_bits, stiffness
+from gabil._native.data.kernels cimport MOST_POINTS, TICKS
 from gabil._native.data.memory cimport release
 from gabil._native.data.population cimport assign, delete_rule, insert_rule, resize, rule_at
 from gabil._native.data.table cimport members, new_bitmap
@@ -72,7 +73,7 @@ cdef class PointFitter:
 
     cdef int load(self, const Hypothesis* card, Py_ssize_t label, const int32_t* offsets) except -1 nogil:
         cdef Py_ssize_t term
-        self.residuals.label, self.residuals.offsets, self.n_terms = label, offsets, 1
+        self.residuals.label, self.residuals.rows.offsets, self.n_terms = label, offsets, 1
         resize(&self.card, 0)
         for term in range(card.n_rules + 1):
             if term:
@@ -82,10 +83,10 @@ cdef class PointFitter:
         return 0
 
     cdef int copy_from(self, PointFitter other) except -1 nogil:
-        """Takes over the terms and their quadratic model. The rows are yet to be measured."""
+        """Takes over the terms and their quadratic model. `measure` or `copy_rows` must follow."""
         cdef Py_ssize_t term, n = other.n_terms
         assign(&self.card, &other.card)
-        self.residuals.label, self.residuals.offsets = other.residuals.label, other.residuals.offsets
+        self.residuals.label, self.residuals.rows.offsets = other.residuals.label, other.residuals.rows.offsets
         self.n_terms, self.misfit = n, other.misfit
         for term in range(n):
             if term:
@@ -95,13 +96,18 @@ cdef class PointFitter:
             memcpy(self.inverse + term * self.capacity, other.inverse + term * other.capacity, n * sizeof(double))
         return 0
 
+    cdef void copy_rows(self, PointFitter other) noexcept nogil:
+        """Stands in for `measure` while the terms are those of `other`."""
+        self.residuals.copy_from(other.residuals)
+        self.quantised = other.quantised
+
     cdef int store(self, Hypothesis* card) except -1 nogil:
         """Writes out the card as last measured."""
         cdef Py_ssize_t term
         assign(card, &self.card)
         for term in range(self.n_terms):
             set_ticks(card, term, self.ticks[term])
-        card.correct = self.residuals.correct
+        card.correct = self.residuals.sums.correct
         return 0
 
     cdef void measure(self) noexcept nogil:

@@ -22,7 +22,7 @@ cdef class Rivals:
     cdef Standing* rows
     cdef Standing* words  # per 64 rows, the classes whose rules cover none of them
     cdef int32_t* own     # per row, the total of its class
-    cdef int32_t* offsets
+    cdef int32_t* offsets  # woven
     cdef double loss
     cdef int64_t correct
 

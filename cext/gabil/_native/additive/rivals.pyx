@@ -7,8 +7,8 @@ cimport cython
 from libc.math cimport exp2, llround, log2
 from libc.string cimport memset
 
-from gabil._native.additive.card cimport TICKS, get_ticks
-from gabil._native.additive.residuals cimport add_ticks
+from gabil._native.additive.card cimport get_ticks
+from gabil._native.data.kernels cimport BLOCK_ROWS, BLOCK_WORDS, TICKS, woven
 from gabil._native.data.memory cimport release, reserve
 from gabil._native.data.population cimport rule_at
 from gabil._native.data.table cimport row_weight
@@ -16,21 +16,21 @@ from gabil._native.match.scoring cimport cover_rule
 
 
 cdef enum:
-    REACH = 32 * TICKS
+    WIDEST_GAP = 32 * TICKS
     LOWEST = -(1 << 30)
 
 # By how many ticks a class trails the leader: its odds against the leader.
-cdef double ODDS[REACH + 1]
-for gap in range(REACH):
+cdef double ODDS[WIDEST_GAP + 1]
+for gap in range(WIDEST_GAP):
     ODDS[gap] = exp2(-gap / <double>TICKS)
 
 
 cdef inline void join(Standing* standing, Standing other) noexcept nogil:
     if other.highest > standing.highest or (other.highest == standing.highest and other.leader < standing.leader):
-        other.odds += standing.odds * ODDS[min(other.highest - standing.highest, REACH)]
+        other.odds += standing.odds * ODDS[min(other.highest - standing.highest, WIDEST_GAP)]
         standing[0] = other
     else:
-        standing.odds += other.odds * ODDS[min(standing.highest - other.highest, REACH)]
+        standing.odds += other.odds * ODDS[min(standing.highest - other.highest, WIDEST_GAP)]
 
 
 @cython.final
@@ -52,7 +52,7 @@ cdef class Rivals:
 
     cdef int add_card(self, const Hypothesis* card, Py_ssize_t label) except -1 nogil:
         """Counts one more class among the rivals."""
-        cdef Py_ssize_t i, word, bit, n_words = self.table.n_words
+        cdef Py_ssize_t i, word, row, summed = -1, n_words = self.table.n_words
         reserve(&self.bitmaps, card.n_rules * n_words * 8)
         reserve(&self.covers, card.n_rules * sizeof(void*))
         reserve(&self.ticks, card.n_rules * sizeof(int32_t))
@@ -61,8 +61,8 @@ cdef class Rivals:
         for i in range(card.n_rules):
             covers[i], ticks[i] = <uint64_t*>self.bitmaps.data + i * n_words, get_ticks(card, i + 1)
             cover_rule(self.table, &self.program, rule_at(card, i), self.table.everything, covers[i])
-        cdef int32_t totals[64]
-        cdef int32_t base = get_ticks(card, 0)
+        cdef int32_t totals[BLOCK_ROWS]
+        cdef int32_t total, base = get_ticks(card, 0)
         cdef uint64_t covered
         for word in range((self.table.n_rows + 63) // 64):
             covered = 0
@@ -71,12 +71,15 @@ cdef class Rivals:
             if not covered:
                 join(self.words + word, Standing(base, label, 1))
                 continue
-            memset(totals, 0, sizeof(totals))
-            add_ticks(<const uint64_t**>covers, ticks, card.n_rules, word, totals)
-            for bit in range(min(64, self.table.n_rows - 64 * word)):
-                if self.table.labels[64 * word + bit] == label:
-                    self.own[64 * word + bit] = base + totals[bit]
-                join(self.rows + 64 * word + bit, Standing(base + totals[bit], label, 1))
+            if summed != word // BLOCK_WORDS:
+                summed = word // BLOCK_WORDS
+                memset(totals, 0, sizeof(totals))
+                self.table.kernel.add_ticks(<const uint64_t**>covers, ticks, card.n_rules, summed * BLOCK_WORDS, totals)
+            for row in range(64 * word, min(64 * word + 64, self.table.n_rows)):
+                total = base + totals[woven(row) % BLOCK_ROWS]
+                if self.table.labels[row] == label:
+                    self.own[row] = total
+                join(self.rows + row, Standing(total, label, 1))
         return 0
 
     cdef void spread_words(self) noexcept nogil:
@@ -99,7 +102,7 @@ cdef class Rivals:
         self.spread_words()
         for i in range(self.table.n_rows):
             ticks = self.rows[i].highest + TICKS * log2(self.rows[i].odds)
-            self.offsets[i] = -llround(ticks)
+            self.offsets[woven(i)] = -llround(ticks)
             if self.table.labels[i] != label:
                 loss += row_weight(self.table, i) * (ticks - self.own[i])
         self.loss = loss / (TICKS * self.unit)

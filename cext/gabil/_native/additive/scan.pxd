@@ -31,10 +31,11 @@ cdef class GradientScan:
     cdef double ridge, scale
     cdef Moments* sums       # per gene
     cdef Moments* counts     # per gene, the rows in both fields; kept only where rules need many
+    cdef uint64_t* tallied   # the rows in the sums
     cdef uint64_t* proposal  # a rule that holds each feature's latest proposed condition
     cdef Ranked* ranking
 
-    cdef void tally(self, const uint64_t* rows, bint counted) noexcept nogil
+    cdef void tally(self, const uint64_t* rows, bint counted, bint follows) noexcept nogil
     cdef double propose(self, const Feature* feature, const Context* context) noexcept nogil
     cdef double propose_set(self, const Feature* feature, const Context* context) noexcept nogil
     cdef double propose_interval(self, const Feature* feature, const Context* context) noexcept nogil

@@ -11,15 +11,19 @@ from libc.string cimport memset
 
 from gabil._native.additive.grammar cimport ANY_SIGN, sign_allows
 from gabil._native.additive.prior cimport stiffness
-from gabil._native.additive.residuals cimport ONE
+from gabil._native.additive.residuals cimport ONE, moments_of
 from gabil._native.data.bits cimport fill_bits, has_bit, lowest_bit, set_bit
+from gabil._native.data.kernels cimport Logistic
 from gabil._native.data.layout cimport allow_only
+from gabil._native.data.population cimport copy_words
+from gabil._native.data.table cimport count_rows, new_bitmap, subtract
 
 
 cdef extern from "short_vectors.h" nogil:
     # Both fields of a Moments, added in one instruction.
     ctypedef struct moment_pair "int64_pair":
         pass
+    moment_pair make_pair(int64_t, int64_t)
     void add_pair(moment_pair*, moment_pair)
 
 
@@ -71,21 +75,28 @@ cdef int compare(const void* a, const void* b) noexcept nogil:
     return -1 if x.value < y.value else 1
 
 
-cdef void add_rows(Table table, const uint64_t* rows, const Moments* moments, Py_ssize_t step,
+cdef void add_rows(Table table, const uint64_t* rows, const Logistic* outcomes, int64_t sign,
                    Moments* sums) noexcept nogil:
-    """Adds `moments[step * row]` to the row's value of every feature, four rows at a time."""
+    """Adds `sign` times each row's moments, or without outcomes `sign` itself, to its value of every feature.
+
+    It takes four rows at a time.
+    """
     cdef Py_ssize_t word, i, f, row, n = 0, n_features = table.layout.n_features
     cdef const Feature* features = table.layout.features
     cdef const uint16_t* codes[4]
     cdef moment_pair added[4]
     cdef moment_pair* values
+    cdef Moments moments = Moments(1, 1)
     cdef uint64_t left
     for word in range(table.n_words):
         left = rows[word]
         while left:
             row = 64 * word + lowest_bit(left)
             left &= left - 1
-            codes[n], added[n] = table.codes + row * n_features, (<const moment_pair*>moments)[step * row]
+            if outcomes != NULL:
+                moments = moments_of(outcomes, row)
+            codes[n] = table.codes + row * n_features
+            added[n] = make_pair(sign * moments.residual, sign * moments.variance)
             n += 1
             if n == 4:
                 for f in range(n_features):
@@ -104,20 +115,29 @@ cdef class GradientScan:
         self.table, self.residuals, self.grammar, self.arena = residuals.table, residuals, grammar, Arena()
         self.scale = 1 / (residuals.unit * ONE)
         self.sums = <Moments*>self.arena.take(grammar.layout.n_genes * sizeof(Moments))
-        # One more holds what a row counts for.
-        self.counts = <Moments*>self.arena.take((grammar.layout.n_genes + 1) * sizeof(Moments))
-        self.counts[grammar.layout.n_genes] = Moments(1, 1)
+        self.counts = <Moments*>self.arena.take(grammar.layout.n_genes * sizeof(Moments))
+        self.tallied = new_bitmap(self.table, self.arena)
         self.proposal = <uint64_t*>self.arena.take(grammar.layout.stride * 8)
         self.ranking = <Ranked*>self.arena.take(max(grammar.layout.sizes) * sizeof(Ranked))
 
-    cdef void tally(self, const uint64_t* rows, bint counted) noexcept nogil:
-        cdef Py_ssize_t n_genes = self.table.layout.n_genes
+    cdef void tally(self, const uint64_t* rows, bint counted, bint follows) noexcept nogil:
+        """If it `follows` a tally of the same residuals, taking rows away from that one may be less work."""
+        cdef Py_ssize_t n_genes = self.table.layout.n_genes, n_rows = count_rows(self.table, rows)
+        cdef const uint64_t* added = rows
+        cdef int64_t sign = 1
         self.ridge = stiffness(0, self.grammar.prior_scale)
-        memset(self.sums, 0, n_genes * sizeof(Moments))
-        add_rows(self.table, rows, self.residuals.rows, 1, self.sums)
+        if (follows and count_rows(self.table, self.tallied) < 2 * n_rows
+                and self.table.kernel.count(self.tallied, rows, self.table.n_words) == n_rows):
+            subtract(self.table, self.tallied, self.tallied, rows)
+            added, sign = self.tallied, -1
+        else:
+            memset(self.sums, 0, n_genes * sizeof(Moments))
+            if counted:
+                memset(self.counts, 0, n_genes * sizeof(Moments))
+        add_rows(self.table, added, &self.residuals.rows, sign, self.sums)
         if counted:
-            memset(self.counts, 0, n_genes * sizeof(Moments))
-            add_rows(self.table, rows, self.counts + n_genes, 0, self.counts)
+            add_rows(self.table, added, NULL, sign, self.counts)
+        copy_words(self.tallied, rows, self.table.n_words)
 
     cdef double propose(self, const Feature* feature, const Context* context) noexcept nogil:
         """Puts the feature's best condition in `proposal` and returns its promise, or minus infinity."""

@@ -9,7 +9,7 @@ from cpython.ref cimport PyObject
 from libc.math cimport INFINITY, ceil, exp, llround, log2, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
-from gabil._native.additive.card cimport TICKS, get_ticks, set_ticks
+from gabil._native.additive.card cimport get_ticks, set_ticks
 from gabil._native.additive.card_editor cimport TOLERANCE, Allowance, CardEditor
 from gabil._native.additive.finishing cimport fit_whole_points, load_card, orient
 from gabil._native.additive.grammar cimport NO_SIGN, Grammar
@@ -17,6 +17,7 @@ from gabil._native.additive.mutations cimport fill, mutate
 from gabil._native.additive.newton cimport PointFitter
 from gabil._native.additive.prior cimport prior_bits
 from gabil._native.additive.rivals cimport Rivals
+from gabil._native.data.kernels cimport TICKS
 from gabil._native.data.layout cimport count_conditions
 from gabil._native.data.population cimport Hypothesis, Population, assign, insert_rule, label_at, resize, rule_at
 from gabil._native.data.table cimport Table, members
@@ -248,7 +249,7 @@ cdef class Additive(Evolution):
         editor.rng, editor.allowance = self.rngs[task], self.parent.allowance
         editor.fitter.copy_from(self.parent.fitter)
         if task < 2 and not self.progress[self.label].filled:
-            made = fill(editor, self.language.max_conditions if task else 1, self.rules_per_turn())
+            made = fill(editor, self.parent.fitter, self.language.max_conditions if task else 1, self.rules_per_turn())
         else:
             made = mutate(editor, self.parent.fitter, self.parent.cost())
         if made:

@@ -1,12 +1,18 @@
-from libc.stdint cimport int64_t, intptr_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, intptr_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
     enum:
-        BLOCK_WORDS
+        BLOCK_WORDS, BLOCK_ROWS
         HAS_REST
+        TICKS, MOST_POINTS, REACH
+        MISS_SHIFT, VARIANCE_SHIFT, LOSS_SHIFT, CORRECT_SHIFT, NEGATIVE_SHIFT
+        OTHER_AT_EVEN_ODDS, MEMBER_AT_EVEN_ODDS, N_OUTCOMES
+        N_PLANES, MIDDLE_LEVEL
 
     ctypedef intptr_t op_t
+
+    size_t woven(size_t row)
 
     ctypedef struct Genes:
         const uint64_t* rules
@@ -16,6 +22,17 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct ByteTable:
         const uint64_t* rejected
         Py_ssize_t n_bytes, n_rows, label
+
+    ctypedef struct Logistic:
+        const uint64_t* table
+        const uint64_t* members
+        const int32_t* offsets
+        const int64_t* weights
+        uint64_t* outcomes
+        Py_ssize_t n_words
+
+    ctypedef struct LogisticSums:
+        uint64_t loss, variance, correct, misses
 
     ctypedef struct Targets:
         const uint64_t* classes
@@ -35,5 +52,8 @@ cdef extern from "kernels.h" nogil:
         void decide(const op_t*, const op_t*, Py_ssize_t, uint64_t*, Py_ssize_t) noexcept nogil
         void count_two(const uint64_t*, const uint64_t*, const uint64_t*, const uint64_t*, Py_ssize_t,
                        int64_t*) noexcept nogil
+        void add_ticks(const uint64_t**, const int32_t*, Py_ssize_t, Py_ssize_t, int32_t*) noexcept nogil
+        void measure(const Logistic*, const uint64_t**, const int32_t*, Py_ssize_t, LogisticSums*) noexcept nogil
+        uint32_t quantise(const Logistic*, int, int, uint64_t*, Py_ssize_t) noexcept nogil
 
     const Kernel* supported_kernel(int index)
