@@ -38,6 +38,8 @@ typedef struct {
     ptrdiff_t label;          /* that all rules have, or -1 */
 } ByteTable;
 
+enum { SIFTED_ROWS = 64 };
+
 typedef struct {
     const uint64_t *classes;      /* one bitmap per class, `pitch` words apart */
     const uint64_t *planes;       /* a row weighs the sum of the `plane_weights` of the planes that hold it */
@@ -118,6 +120,12 @@ typedef struct {
      * in the next. Each row passes its error on to the next. Returns a bit for each plane of variances in use. */
     uint32_t (*quantise)(const Logistic *rows, int residual_shift, int variance_shift, uint64_t *planes,
                          ptrdiff_t pitch);
+    /* For SIFTED_ROWS numbers, standing[i] &= masks[how many of the ascending cuts are below numbers[i]]. NaN has
+     * masks[n_cuts + 1]. */
+    void (*sift_floats)(const float *numbers, const float *cuts, ptrdiff_t n_cuts, const uint32_t *masks,
+                        uint32_t *standing);
+    void (*sift_doubles)(const double *numbers, const double *cuts, ptrdiff_t n_cuts, const uint32_t *masks,
+                         uint32_t *standing);
 } Kernel;
 
 /* The kernels that this CPU can run, slowest first; NULL past the last. The caller holds the GIL. */

@@ -258,8 +258,9 @@ static TARGET void count_two(const uint64_t *a, const uint64_t *b, const uint64_
 
 #include "byte_table.h"
 #include "logistic.h"
+#include "sifting.h"
 
 const Kernel KERNEL = {
     NAME, cover, score, score_block, tally, count, blend, decide, count_two,
-    add_ticks, measure, quantise,
+    add_ticks, measure, quantise, sift_floats, sift_doubles,
 };

@@ -1,6 +1,7 @@
 /* Checks every kernel that the CPU has on random problems: its loops over bitmaps against the portable kernel's, and
  * its loops over single rows against plain ones. It needs no Python, so .ci/kernels can run it on an emulated CPU.
  * It prints the kernels' names. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 #include "kernels.h"
 #include "short_vectors.h"
 
-_Static_assert(sizeof(Kernel) == 12 * sizeof(void *), "each function of a kernel needs a check in this file");
+_Static_assert(sizeof(Kernel) == 14 * sizeof(void *), "each function of a kernel needs a check in this file");
 
 enum {
     N_PROBLEMS = 400,
@@ -20,6 +21,7 @@ enum {
     MOST_RULES = 6,
     MOST_STORED_RULES = 20,
     MOST_TERMS = 40,
+    MOST_CUTS = 16,
     LOGISTIC_WORDS = 3 * BLOCK_WORDS,
     LOGISTIC_ROWS = 64 * LOGISTIC_WORDS,
     MOST_BYTES = 11,
@@ -259,6 +261,26 @@ static void check_logistic(const Kernel *kernel, int seed) {
     check_quantise(kernel, &rows, OUTCOME_BITS + weight_bits + 2 - N_PLANES, seed);
 }
 
+static void check_sifting(const Kernel *kernel, int seed) {
+    double cuts[MOST_CUTS], numbers[SIFTED_ROWS], specials[] = {NAN, INFINITY, -INFINITY};
+    float short_cuts[MOST_CUTS], short_numbers[SIFTED_ROWS];
+    uint32_t masks[MOST_CUTS + 2], expected[SIFTED_ROWS], found[2][SIFTED_ROWS];
+    int n_cuts = (int)below(MOST_CUTS + 1);
+    for (int c = 0; c < MOST_CUTS; c++) cuts[c] = short_cuts[c] = (float)(2 * c - n_cuts + below(3));
+    for (int c = 0; c < n_cuts + 2; c++) masks[c] = (uint32_t)draw();
+    for (int i = 0; i < SIFTED_ROWS; i++) {
+        numbers[i] = short_numbers[i] = (float)(below(8) ? below(41) - 20 : specials[below(3)]);
+        int bin = 0;
+        while (bin < n_cuts && cuts[bin] < numbers[i]) bin++;
+        found[0][i] = found[1][i] = (uint32_t)draw();
+        expected[i] = found[0][i] & masks[isnan(numbers[i]) ? n_cuts + 1 : bin];
+    }
+    kernel->sift_floats(short_numbers, short_cuts, n_cuts, masks, found[0]);
+    kernel->sift_doubles(numbers, cuts, n_cuts, masks, found[1]);
+    require(!memcmp(found[0], expected, sizeof(expected)), kernel->name, "sift_floats", seed);
+    require(!memcmp(found[1], expected, sizeof(expected)), kernel->name, "sift_doubles", seed);
+}
+
 static void check_short_vectors(int seed) {
     int64_t numbers[4];
     for (int i = 0; i < 4; i++) numbers[i] = (int64_t)draw() / 2;
@@ -275,6 +297,7 @@ int main(void) {
         for (int seed = 0; seed < N_PROBLEMS; seed++) {
             if (index) check_kernel(kernel, seed);
             check_logistic(kernel, seed);
+            check_sifting(kernel, seed);
         }
         printf(index ? " %s" : "%s", kernel->name);
     }

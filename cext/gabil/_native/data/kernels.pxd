@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, intptr_t, uint32_t, uint64_t
 
 cdef extern from "kernels.h" nogil:
     enum:
-        BLOCK_WORDS, BLOCK_ROWS
+        BLOCK_WORDS, BLOCK_ROWS, SIFTED_ROWS
         HAS_REST
         TICKS, MOST_POINTS, REACH
         MISS_SHIFT, VARIANCE_SHIFT, LOSS_SHIFT, CORRECT_SHIFT, NEGATIVE_SHIFT
@@ -55,5 +55,7 @@ cdef extern from "kernels.h" nogil:
         void add_ticks(const uint64_t**, const int32_t*, Py_ssize_t, Py_ssize_t, int32_t*) noexcept nogil
         void measure(const Logistic*, const uint64_t**, const int32_t*, Py_ssize_t, LogisticSums*) noexcept nogil
         uint32_t quantise(const Logistic*, int, int, uint64_t*, Py_ssize_t) noexcept nogil
+        void sift_floats(const float*, const float*, Py_ssize_t, const uint32_t*, uint32_t*) noexcept nogil
+        void sift_doubles(const double*, const double*, Py_ssize_t, const uint32_t*, uint32_t*) noexcept nogil
 
     const Kernel* supported_kernel(int index)

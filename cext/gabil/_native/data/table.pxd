@@ -39,6 +39,9 @@ cdef class Table:
     cdef Py_ssize_t nth_row(self, const uint64_t* rows, Py_ssize_t n) noexcept nogil
 
 
+cdef const Kernel* chosen_kernel() except NULL
+
+
 cdef inline uint64_t* members(Table table, Py_ssize_t label) noexcept nogil:
     return table.classes + label * table.pitch
 

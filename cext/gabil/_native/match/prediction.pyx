@@ -1,11 +1,13 @@
 """Finds the rules that match each row, from the rules that each of its cells satisfies."""
 cimport cython
 from libc.math cimport INFINITY, nextafterf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from gabil._native.data.bits cimport has_bit, lowest_bit
+from gabil._native.data.kernels cimport SIFTED_ROWS, Kernel
 from gabil._native.data.memory cimport Arena, Buffer, release, reserve
+from gabil._native.data.table cimport chosen_kernel
 
 import numpy as np
 
@@ -21,7 +23,7 @@ ctypedef fused real:
 cdef enum:
     # Rows pass through all the columns so many at a time. They stay in the first-level cache meanwhile, so an array
     # that is stored by rows is read from memory once.
-    CHUNK = 256
+    CHUNK = SIFTED_ROWS
     MOST_WORDS = 8
     # Up to so many cuts, comparing a vector of numbers with each cut is faster than a binary search per number.
     FEW_CUTS = 16
@@ -38,6 +40,29 @@ cdef struct Column:
     const void* cuts       # of the cells' type, and followed by infinities up to a power of two
     Py_ssize_t n_cuts, n_padded
     const uint64_t* masks  # per code
+    uint32_t* short_masks  # the same, if they fit and the cuts are few; otherwise NULL
+
+
+cdef inline void gather(const real* cells, Py_ssize_t step, Py_ssize_t n, real* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = (<const real*>(<const char*>cells + i * step))[0]
+
+
+cdef inline void compare(const Kernel* kernel, const Column* column, const real* cells, Py_ssize_t n,
+                         uint32_t* standing) noexcept nogil:
+    """Applies short masks. Each cut that a number exceeds changes its mask, so nothing is looked up."""
+    cdef real gathered[CHUNK]
+    cdef Py_ssize_t i
+    if column.step != sizeof(real) or n < CHUNK:
+        gather(cells, column.step, n, gathered)
+        for i in range(n, CHUNK):
+            gathered[i] = 0
+        cells = gathered
+    if real is float:
+        kernel.sift_floats(cells, <const real*>column.cuts, column.n_cuts, column.short_masks, standing)
+    else:
+        kernel.sift_doubles(cells, <const real*>column.cuts, column.n_cuts, column.short_masks, standing)
 
 
 cdef inline void find_bins(const Column* column, const real* cells, Py_ssize_t n, int32_t* bins) noexcept nogil:
@@ -49,8 +74,7 @@ cdef inline void find_bins(const Column* column, const real* cells, Py_ssize_t n
     cdef Py_ssize_t i, j, step = column.step
     cdef int32_t half = column.n_padded // 2
     if step != sizeof(real):
-        for i in range(n):
-            gathered[i] = (<const real*>(<const char*>cells + i * step))[0]
+        gather(cells, step, n, gathered)
         cells = gathered
     if column.n_cuts > FEW_CUTS:
         memset(bins, 0, n * sizeof(int32_t))
@@ -92,6 +116,7 @@ cdef class Sieve:
 
     A mask has a bit for each rule that a cell satisfies, and after those a set bit for the default.
     """
+    cdef const Kernel* kernel
     cdef Arena arena
     cdef list held  # the owners of the columns' memory
     cdef Buffer columns
@@ -100,7 +125,7 @@ cdef class Sieve:
     def __cinit__(self, Py_ssize_t n_rows, Py_ssize_t n_rules):
         if n_rows < 0 or not 0 <= n_rules < 64 * MOST_WORDS:
             raise ValueError(f"a sieve holds 0 to {64 * MOST_WORDS - 1} rules")
-        self.arena, self.held = Arena(), []
+        self.kernel, self.arena, self.held = chosen_kernel(), Arena(), []
         self.n_rows, self.n_rules, self.n_words = n_rows, n_rules, n_rules // 64 + 1
 
     def __dealloc__(self):
@@ -111,6 +136,11 @@ cdef class Sieve:
             raise ValueError("the column or the masks do not fit the sieve")
         self.held.append((cells, masks))
         column.masks = &masks[0, 0]
+        cdef Py_ssize_t i
+        if column.cuts != NULL and column.n_cuts <= FEW_CUTS and self.n_rules < 32:
+            column.short_masks = <uint32_t*>self.arena.take(masks.shape[0] * sizeof(uint32_t))
+            for i in range(masks.shape[0]):
+                column.short_masks[i] = <uint32_t>masks[i, 0]
         reserve(&self.columns, (self.n_columns + 1) * sizeof(Column))
         (<Column*>self.columns.data)[self.n_columns] = column
         self.n_columns += 1
@@ -125,7 +155,8 @@ cdef class Sieve:
         if codes.shape[0] and (lowest < 0 or highest >= masks.shape[0]):
             raise ValueError("a code has no mask")
         cdef Kind kind = SHORT_CODES if code is uint16_t else LONG_CODES
-        self.add(Column(kind, <const char*>&codes[0], sizeof(code), NULL, 0, 0, NULL), codes, codes.shape[0], masks)
+        self.add(Column(kind, <const char*>&codes[0], sizeof(code), NULL, 0, 0, NULL, NULL), codes, codes.shape[0],
+                 masks)
 
     def add_numbers(self, const real[:] numbers not None, const double[::1] cuts not None,
                     const uint64_t[:, ::1] masks not None):
@@ -142,16 +173,18 @@ cdef class Sieve:
             if i < n_cuts and padded[i] > cuts[i]:
                 padded[i] = nextafterf(padded[i], -INFINITY)
         cdef Kind kind = FLOATS if real is float else DOUBLES
-        self.add(Column(kind, <const char*>&numbers[0], numbers.strides[0], padded, n_cuts, n_padded, NULL),
+        self.add(Column(kind, <const char*>&numbers[0], numbers.strides[0], padded, n_cuts, n_padded, NULL, NULL),
                  numbers, numbers.shape[0], masks)
 
     cdef Py_ssize_t sift(self, Py_ssize_t start, uint64_t* standing) noexcept nogil:
         """Gives each row of the chunk at `start` the bits that all its masks share. Returns the number of rows."""
-        cdef Py_ssize_t c, n = min(<Py_ssize_t>CHUNK, self.n_rows - start)
+        cdef Py_ssize_t c, i, n = min(<Py_ssize_t>CHUNK, self.n_rows - start)
         cdef const Column* column
         cdef const char* cells
         cdef int32_t bins[CHUNK]
+        cdef uint32_t short_standing[CHUNK]
         memset(standing, 255, n * self.n_words * 8)
+        memset(short_standing, 255, sizeof(short_standing))
         for c in range(self.n_columns):
             column = <const Column*>self.columns.data + c
             cells = column.cells + start * column.step
@@ -159,12 +192,19 @@ cdef class Sieve:
                 narrow(standing, self.n_words, column.masks, <const uint16_t*>cells, n)
             elif column.kind == LONG_CODES:
                 narrow(standing, self.n_words, column.masks, <const int32_t*>cells, n)
+            elif column.short_masks != NULL and column.kind == FLOATS:
+                compare(self.kernel, column, <const float*>cells, n, short_standing)
+            elif column.short_masks != NULL:
+                compare(self.kernel, column, <const double*>cells, n, short_standing)
             else:
                 if column.kind == FLOATS:
                     find_bins(column, <const float*>cells, n, bins)
                 else:
                     find_bins(column, <const double*>cells, n, bins)
                 narrow(standing, self.n_words, column.masks, <const int32_t*>bins, n)
+        if self.n_rules < 32:
+            for i in range(n):
+                standing[i] &= short_standing[i]
         return n
 
     def first(self):
