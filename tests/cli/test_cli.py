@@ -208,6 +208,17 @@ def test_a_pandas_index_in_parquet_is_not_data(gabil):
     assert "'__index_level_0__': it is a row index" in result.err
 
 
+def test_numbers_that_parquet_holds_as_text_get_advice_that_works(gabil):
+    content = pd.DataFrame({"x": [f"{n},000.5" for n in range(1, 31)] * 2, "y": ([0] * 15 + [1] * 15) * 2}).to_parquet()
+    assert "name it in --numeric to get thresholds" in gabil("learn FILE", content, "t.parquet").err
+    assert "numeric  1000.5 to 30000.5\n" in gabil("learn FILE --numeric x", content, "t.parquet").out
+
+
+def test_the_range_of_single_precision_numbers_has_no_false_digits(gabil):
+    content = pd.DataFrame({"x": pd.array([0.1, 2985.29, None] * 9, "float32"), "y": [0, 1, 1] * 9}).to_parquet()
+    assert "numeric  0.1 to 2985.29; 9 missing\n" in gabil("learn FILE", content, "t.parquet").out
+
+
 @pytest.mark.parametrize(("marker", "cell"), [("-999", "-999.0"), ("-999.0", "-999"), ("-999", "-999")])
 def test_a_numeric_marker_matches_with_or_without_decimals(gabil, marker, cell):
     assert "20 missing" in gabil(f"learn FILE --missing={marker}", "x,y\n" + f"1.5,a\n2.5,a\n{cell},b\n" * 20).out

@@ -29,9 +29,9 @@ def _extremes(column: Column, stored: np.ndarray) -> tuple[list[Value], int]:
     """The least and the greatest value, and the number of missing cells."""
     present = np.flatnonzero(stored == stored)  # NaN and NaT differ from themselves
     rows = present[[stored[present].argmin(), stored[present].argmax()]] if len(present) else present
-    return in_order(value for value in as_categories(column[rows]).used() if value is not None), len(stored) - len(
-        present
-    )
+    # By way of its own shortest digits, a float32 0.1 does not become 0.10000000149011612.
+    ends = stored[rows].astype(str).astype(float) if stored.dtype == np.float32 else column[rows]
+    return in_order(value for value in as_categories(ends).used() if value is not None), len(stored) - len(present)
 
 
 def _summarise(column: Column, is_declared: bool) -> tuple[str, str]:

@@ -89,6 +89,7 @@ _COMPLAINT = re.compile(r"^(effort|patience|consistency|cv|objective) (must be|n
 _SETTING = re.compile(r"""\b(objective|search|concept|class_weight)=['"](\w+)['"]""")
 _ADVICE = {
     "Declare its values in `domains`": "Name it in --nominal",
+    "convert it to get thresholds": "name it in --numeric to get thresholds",
     "Declare it as 'numeric' in `domains`": "Name it in --numeric",
     "min_errors_ searches for the least max_errors that would fill it": "--max-errors may fill it",
     "; max_errors=": "; --max-errors ",
