@@ -17,7 +17,7 @@ from peers import LEARNERS, Result, ours
 
 from gabil import GABIL
 
-EFFORTS = (0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1, 2)
+EFFORTS = (0.001, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1, 2)
 SMALL = 700
 # A fit that takes under this many seconds is repeated, for either side, and its best time counts.
 BRIEF = 1.0

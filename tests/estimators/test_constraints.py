@@ -126,7 +126,7 @@ def graded(n_rows, seed):
 def test_a_floor_holds_on_new_rows(name, floor, other):
     X_new, y_new = graded(40_000, 99)
     held = []
-    for seed in range(5):
+    for seed in range(12):
         model = GABIL(random_state=seed, **{name: floor}).fit(*graded(3000, seed))
         figures = [measure(y_new, model.predict(X_new)) for measure in (precision_score, recall_score)]
         held.append(figures if name == "min_precision" else figures[::-1])

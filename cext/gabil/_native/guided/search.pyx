@@ -32,6 +32,8 @@ cdef Py_ssize_t MANY_ROWS = 8192
 # answer needs the children.
 cdef int N_OTHERS_SMALL = 12
 cdef int N_OTHERS_LARGE = 4
+# With less patience, a search ends before variety can pay, so the answer gets every child.
+cdef double PATIENCE_FOR_VARIETY = 3
 # The lists that the first generation builds from nothing. Each costs as much as many mutations.
 cdef int N_BUILT = 4
 
@@ -203,7 +205,7 @@ cdef class Guided(Evolution):
         cdef Py_ssize_t i, niche, n_niches = self.population.size, n = self.count_children()
         cdef bint is_large = self.table.n_rows > MANY_ROWS or self.population.members.n_rules > LONG_LIST
         cdef Py_ssize_t n_others = N_OTHERS_LARGE if is_large else N_OTHERS_SMALL
-        if self.patience() < 1:
+        if self.patience() < PATIENCE_FOR_VARIETY:
             n_others = 0
         for i in range(n, N_CHILDREN):
             self.niches[i] = -1  # no child
