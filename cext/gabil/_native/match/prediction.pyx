@@ -7,6 +7,7 @@ from libc.string cimport memset
 from gabil._native.data.bits cimport has_bit, lowest_bit
 from gabil._native.data.kernels cimport SIFTED_ROWS, Kernel
 from gabil._native.data.memory cimport Arena, Buffer, release, reserve
+from gabil._native.data.platform cimport prefetch
 from gabil._native.data.table cimport chosen_kernel
 
 import numpy as np
@@ -24,6 +25,7 @@ cdef enum:
     # Rows pass through all the columns so many at a time. They stay in the first-level cache meanwhile, so an array
     # that is stored by rows is read from memory once.
     CHUNK = SIFTED_ROWS
+    AHEAD = 2 * CHUNK
     MOST_WORDS = 8
     # Up to so many cuts, comparing a vector of numbers with each cut is faster than a binary search per number.
     FEW_CUTS = 16
@@ -44,9 +46,11 @@ cdef struct Column:
 
 
 cdef inline void gather(const real* cells, Py_ssize_t step, Py_ssize_t n, real* out) noexcept nogil:
+    """Also asks memory for the cells of a later chunk. That address may lie past the array, and is never read."""
     cdef Py_ssize_t i
     for i in range(n):
         out[i] = (<const real*>(<const char*>cells + i * step))[0]
+        prefetch(<const void*>(<size_t>cells + (i + AHEAD) * step))
 
 
 cdef inline void compare(const Kernel* kernel, const Column* column, const real* cells, Py_ssize_t n,
