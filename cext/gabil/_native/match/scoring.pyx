@@ -123,12 +123,15 @@ cdef inline op_t* compile_word(Table table, uint64_t genes, op_t* start) noexcep
     cdef const Feature* feature
     cdef uint64_t values, allowed, sole, required = 0, forbidden = ~genes & ~0ULL >> (64 - table.layout.n_genes)
     cdef uint64_t left = forbidden
+    cdef int n_values
     while left:
         feature = table.layout.features + table.layout.owners[lowest_bit(left)]
         values = (2ULL << (feature.stop - 1)) - (1ULL << feature.first)
         allowed, left = genes & values, left & ~values
-        sole = 0 - <uint64_t>(popcount(allowed) == 1)
-        if (2 * popcount(allowed) < feature.stop - feature.first) & ~sole:
+        sole = 0 - <uint64_t>(allowed & (allowed - 1) == 0)
+        # Two values are at least half of four, so most features need no count.
+        n_values = feature.stop - feature.first
+        if not allowed or (n_values > 4 and (2 * popcount(allowed) < n_values) & ~sole):
             return NULL
         required |= allowed & sole
         forbidden &= ~(values & sole)
