@@ -1,10 +1,11 @@
-"""The learners of risk on a million rows of 30 features. Each fit has a process of its own, to measure its memory."""
+"""The learners of risk on large tables of 30 features. A fit whose memory is measured has a process of its own."""
 
 import subprocess
 import sys
 import time
 
 import numpy as np
+import pytest
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
@@ -49,3 +50,12 @@ def test_a_million_rows_against_boosting(note, request):
         note(f"{name}: {seconds[name]:.2f} s, {per_row[name]:.0f} bytes a row, held-out AUC {auc:.3f}")
     for name in "scorecard", "list":
         assert seconds[name] < seconds["boosting"] and per_row[name] < 400
+
+
+@pytest.mark.parametrize("n_rows", [10_000, 100_000, N_ROWS])
+def test_a_scorecard_on_two_threads(speedup, n_rows):
+    X, y = risks(n_rows, 0)
+    one, two = (RuleScorer(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2))
+    ratio = speedup(lambda: two.fit(X, y), lambda: one.fit(X, y), 5)
+    assert one.scorecard_.to_json() == two.scorecard_.to_json()
+    assert ratio > 1

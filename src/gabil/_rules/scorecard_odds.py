@@ -1,10 +1,12 @@
 """A scorecard's arithmetic: from matching rules to totals, from totals to probabilities, and counts of rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import log
 from typing import NamedTuple
 
 import numpy as np
+
+from gabil._native.match.counting import add_points, weigh_matches
 
 # Rows are added up in blocks of about this many cells, so that no array of rows times rules is held in doubles.
 _BLOCK_CELLS = 2**17
@@ -82,37 +84,36 @@ def add_up(matches: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def count_rows(
-    blocks: Iterable[tuple[slice, np.ndarray]], points: np.ndarray, odds: Odds, labels: np.ndarray, weights: np.ndarray
+    packed: np.ndarray, points: np.ndarray, odds: Odds, labels: np.ndarray, weights: np.ndarray
 ) -> tuple[Counts, np.ndarray]:
-    """The counts, and each row's predicted class, from blocks of rows with their matches[row, rule]."""
-    n_rules, n_classes = points.shape
-    by_rule = np.zeros((n_rules + 1, n_classes))
-    by_rule[-1] = np.bincount(labels, weights, n_classes)
-    totals, predicted = np.empty(len(labels), np.int64), np.empty(len(labels), np.int16)
-    for rows, matches in blocks:
-        by_class = add_up(matches, points)
-        predicted[rows] = odds.scores(by_class).argmax(axis=1)
-        # With two classes only one has points.
-        totals[rows] = by_class[:, 0] + by_class[:, -1] if n_classes > 1 else by_class[:, 0]
-        for code in np.flatnonzero(np.bincount(labels[rows])).tolist():
-            members = labels[rows] == code
-            # Unlike a matrix product, einsum adds in the same order on every CPU.
-            by_rule[:-1, code] += np.einsum("i,ij->j", weights[rows][members], matches[members])
-    if n_classes > 2:
-        return Counts(by_rule, totals[:0], by_rule[:0]), predicted
-    distinct = np.unique(totals)
+    """The counts, and each row's predicted class. `packed[rule]` has a bit for each row, lowest first."""
+    n_rows, n_classes, labels = len(labels), points.shape[1], labels.astype(np.int16, copy=False)
+    by_rule = np.vstack([weigh_matches(packed, labels, weights, n_classes), np.bincount(labels, weights, n_classes)])
+    if n_classes > 2 or not n_rows:
+        predicted = np.empty(n_rows, np.int16)
+        for rows in row_blocks(n_rows, points):
+            predicted[rows] = odds.scores(add_points(packed, points, rows.start, rows.stop)).argmax(axis=1)
+        return Counts(by_rule, np.empty(0, np.int64), by_rule[:0]), predicted
+    # With two classes only one has points.
+    cells = add_points(packed, points.sum(axis=1, keepdims=True), 0, n_rows)[:, 0]
     # The totals turn into cells of the counts in place, since each array of them weighs eight bytes a row.
-    for rows in row_blocks(len(totals), points):
-        totals[rows] = distinct.searchsorted(totals[rows]) * n_classes + labels[rows]
-    by_total = np.bincount(totals, weights, len(distinct) * n_classes)
-    return Counts(by_rule, distinct, by_total.reshape(-1, n_classes)), predicted
+    lowest = cells.min()
+    cells -= lowest
+    places = np.flatnonzero(np.bincount(cells))
+    winners = np.zeros(places[-1] + 1, np.int16)
+    winners[places] = odds.scores(np.outer(lowest + places, points.any(axis=0))).argmax(axis=1)
+    predicted = winners.take(cells)
+    cells *= n_classes
+    cells += labels
+    by_total = np.bincount(cells, weights, len(winners) * n_classes).reshape(-1, n_classes)
+    return Counts(by_rule, lowest + places, by_total[places]), predicted
 
 
 def count_matches(
     matches: np.ndarray, points: np.ndarray, odds: Odds, labels: np.ndarray, weights: np.ndarray | None
 ) -> Counts:
-    blocks = ((rows, matches[rows]) for rows in row_blocks(len(matches), points))
-    return count_rows(blocks, points, odds, labels, np.ones(len(labels)) if weights is None else weights)[0]
+    packed = np.ascontiguousarray(np.packbits(matches, axis=0, bitorder="little").T)
+    return count_rows(packed, points, odds, labels, np.ones(len(labels)) if weights is None else weights)[0]
 
 
 def consistency_by_total(counts: Counts, odds: Odds, positive: int) -> float:

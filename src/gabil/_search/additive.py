@@ -17,7 +17,7 @@ from gabil._packing.examples import Examples
 from gabil._packing.features import Pooled
 from gabil._rules.rule import Rule
 from gabil._rules.scorecard import Scorecard
-from gabil._rules.scorecard_odds import Odds, count_rows, printable_base, row_blocks
+from gabil._rules.scorecard_odds import Odds, count_rows, printable_base
 from gabil._search.checkpoint import Checkpoint
 from gabil._search.constraints import language, positive_label
 from gabil._search.options import NO_LIMIT, Options
@@ -190,11 +190,7 @@ def decode(
     odds = Odds(outcome.points_to_double, printable_base(base, positive), class_weights)
 
     packed = packed_matches(part.table, outcome.population)[kept]
-    blocks = (
-        (rows, np.unpackbits(packed[:, rows.start // 8 :], axis=1, count=rows.stop - rows.start, bitorder="little").T)
-        for rows in row_blocks(len(labels), points)
-    )
-    counts, predicted = count_rows(blocks, points, odds, labels, weights)
+    counts, predicted = count_rows(packed, points, odds, labels, weights)
     card = Scorecard._of(
         rules, points, odds, classes=classes, positive=positive, features=examples.schema.names, counts=counts
     )
