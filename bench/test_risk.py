@@ -49,7 +49,7 @@ def test_a_million_rows_against_boosting(note, request):
         seconds[name], per_row[name], auc = map(float, output.split())
         note(f"{name}: {seconds[name]:.2f} s, {per_row[name]:.0f} bytes a row, held-out AUC {auc:.3f}")
     for name in "scorecard", "list":
-        assert seconds[name] < seconds["boosting"] and per_row[name] < 400
+        assert seconds[name] < seconds["boosting"] and per_row[name] <= 150
 
 
 @pytest.mark.parametrize("n_rows", [10_000, 100_000, N_ROWS])

@@ -53,19 +53,13 @@ def test_against_one_example_at_a_time(speedup, compile_c, loop, n_rows):
 
 
 @pytest.mark.parametrize("n_rows", [65_536, 1_000_000])
-@pytest.mark.parametrize(
-    "n_bytes",
-    [
-        pytest.param(16_384, id="L1", marks=pytest.mark.xfail(reason="a known miss; see docs/benchmarks.md")),
-        pytest.param(262_144, id="L2"),
-    ],
-)
-def test_share_of_cache_bandwidth(speedup, compile_c, note, n_bytes, n_rows):
+@pytest.mark.parametrize(("n_bytes", "target"), [(16_384, 0.6), (262_144, 0.5)], ids=["L1", "L2"])
+def test_share_of_cache_bandwidth(speedup, compile_c, note, n_bytes, target, n_rows):
     problem, buffer = Problem(n_rows), np.ones(n_bytes + 64, np.uint8)
     read = compile_c("bandwidth.c", "-march=native").read_buffer
     n_passes = problem.n_bitmaps_read * (n_rows // 8) // n_bytes
     note(f"{n_passes * n_bytes / 1e6:.0f} MB read")
-    assert speedup(problem.score, lambda: read(buffer.ctypes, c_long(n_bytes), c_long(n_passes)), 100) >= 0.5
+    assert speedup(problem.score, lambda: read(buffer.ctypes, c_long(n_bytes), c_long(n_passes)), 100) >= target
 
 
 @pytest.mark.parametrize("way", ["core", "C table"])

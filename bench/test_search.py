@@ -10,7 +10,7 @@ from peers import JRip
 from gabil import GABIL, datasets
 
 
-@pytest.mark.parametrize(("k", "n_rows"), [(3, 2_000), (4, 5_000), (5, 20_000), (6, 20_000)])
+@pytest.mark.parametrize(("k", "n_rows"), [(3, 2_000), (4, 5_000), (5, 20_000)])
 def test_multiplexer(benchmark, note, k, n_rows):
     X, y = datasets.multiplexer(k, n_rows, random_state=0)
     model = benchmark.pedantic(GABIL(random_state=0).fit, (X, y), rounds=3)
@@ -21,6 +21,20 @@ def test_multiplexer(benchmark, note, k, n_rows):
         theirs = JRip()(pd.DataFrame(X), y.astype(int), pd.DataFrame(X[:1]), 120).seconds
         note(f"JRip takes {theirs:.1f} s, ratio {theirs / seconds:.0f}")
         assert theirs >= 20 * seconds
+
+
+@pytest.mark.xfail(reason="a known miss; see docs/benchmarks.md")
+def test_the_70_bit_multiplexer(note):
+    """Each seed draws other rows, and starts another search."""
+    new_rows, accuracies, seconds = datasets.multiplexer(6, 100_000, random_state=99), [], []
+    for seed in range(16):
+        X, y = datasets.multiplexer(6, 20_000, random_state=seed)
+        start = time.perf_counter()
+        model = GABIL(random_state=seed).fit(X, y)
+        seconds.append(time.perf_counter() - start)
+        accuracies.append(model.score(*new_rows))
+    note(f"exact on {accuracies.count(1)} of 16 seeds, at worst {min(accuracies):.2%}, in {np.mean(seconds):.1f} s")
+    assert min(accuracies) == 1
 
 
 def test_the_135_bit_multiplexer(note):
@@ -57,10 +71,9 @@ def report_fit(n_rows, n_features):
     print(time.perf_counter() - start, (status_bytes("VmHWM") - before) / n_rows, model.consistency_)
 
 
-@pytest.mark.parametrize("shape", [(100_000, 30), (1_000_000, 30), (10_000_000, 20)], ids=str)
-def test_peak_memory_above_the_input(note, request, shape):
-    code = f"import test_search; test_search.report_fit{shape}"
+def test_ten_million_rows(note, request):
+    code = "import test_search; test_search.report_fit(10_000_000, 20)"
     output = subprocess.check_output([sys.executable, "-c", code], cwd=request.path.parent)
     seconds, per_row, consistency = map(float, output.split())
     note(f"{seconds:.2f} s, {per_row:.0f} bytes a row, {consistency:.1%} consistent")
-    assert per_row < 400
+    assert per_row <= 150

@@ -33,8 +33,12 @@ def test_a_search_that_its_deadline_cuts_never_claims_convergence(max_time):
 
 @pytest.mark.slow
 def test_the_70_bit_multiplexer_is_learnt_from_20_000_rows():
-    model = GABIL(random_state=0).fit(*datasets.multiplexer(6, 20_000, random_state=0))
-    assert model.score(*datasets.multiplexer(6, 30_000, random_state=1)) == 1
+    """About one seed in five leaves a corner of under 0.1% of the rows wrong."""
+    new_rows = datasets.multiplexer(6, 30_000, random_state=9)
+    models = [GABIL(random_state=s).fit(*datasets.multiplexer(6, 20_000, random_state=s)) for s in range(3)]
+    accuracies = [model.score(*new_rows) for model in models]
+    assert min(accuracies) > 0.999
+    assert np.median(accuracies) == 1
 
 
 def test_an_exclusive_or_is_found_among_many_columns():

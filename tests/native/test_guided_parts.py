@@ -71,15 +71,15 @@ def test_the_scan_finds_the_condition_that_saves_most(kernel, seed, n_rows):
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(100, 2), (5000, 2), (5000, 7)])
 def test_the_description_length_is_the_sum_of_its_parts(n_rows, n_classes):
     random, _, table, digits, code = problem(0, n_rows, n_classes)
-    surcharge = 0.3 + 0.9 * math.log2(max(1, n_rows / n_classes / 128))
-    choices = [0]
+    surcharge = 2 + 0.9 * math.log2(max(1, n_rows / n_classes / 128))
+    choices = [2]
     for n in range(1, 6):
-        choices.append(max(surcharge * n + 1.1 * math.log2(math.comb(5, n)), choices[-1] - 0.75))
+        choices.append(max(surcharge * n + 0.9 * math.log2(math.comb(5, n)), choices[-1] - 0.75))
     for n_rules in range(20):
         genes, expected = np.ones((n_rules, sum(SIZES)), bool), 0
         for index, rule in enumerate(genes):
             features = random.choice(5, random.integers(6), replace=False)
-            expected += 3.5 + choices[len(features)] - math.log2(min(index + 1, 16))
+            expected += 1.5 + choices[len(features)] - math.log2(min(index + 1, 16))
             for feature in features:
                 conditions = all_conditions(feature)
                 rule[STARTS[feature] : STARTS[feature + 1]] = allowed = conditions[random.integers(len(conditions))]

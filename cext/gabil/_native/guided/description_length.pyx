@@ -7,13 +7,13 @@ from gabil._native.data.population cimport Population, rule_at
 from gabil._native.data.table cimport Table, count_rows, members
 
 # Tuned charges and factors on the plain code lengths. One set serves all tables.
-cdef double RULE_BITS = 3.5
-cdef double CONDITION_BITS = 0.3
+cdef double RULE_BITS = 1.5
+cdef double CONDITION_BITS = 2
 cdef double CONDITION_BITS_PER_DOUBLING = 0.9  # of the rows per class, as the BIC charges a parameter
 cdef double ROWS_PER_CLASS = 128  # from which those doublings count
 cdef double CUT_FACTOR = 0.9
 cdef double BITS_PER_DIGIT = 0.7
-cdef double FEATURE_FACTOR = 1.1
+cdef double FEATURE_FACTOR = 0.9
 
 
 @cython.final
@@ -44,6 +44,8 @@ cdef class DescriptionLength:
         self.choice_bits = <double*>self.arena.take((layout.n_features + 2) * 8)
         cdef double surcharge = CONDITION_BITS + CONDITION_BITS_PER_DOUBLING * log2(
             max(1.0, self.n_rows / max(n_classes, 2) / ROWS_PER_CLASS))
+        # Without this, a rule of no conditions would save more in `order_bits` than it costs.
+        self.choice_bits[0] = CONDITION_BITS
         for i in range(1, layout.n_features + 2):
             self.choice_bits[i] = surcharge * i
             if i <= n_features:
