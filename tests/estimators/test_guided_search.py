@@ -135,3 +135,12 @@ def test_class_weights_change_a_risk_lists_decisions_and_not_its_rules():
     assert [rule for rule, _ in plain.rules_] == [rule for rule, _ in heavy.rules_]
     assert not plain.predict(X).any()
     assert heavy.predict(X)[X.town == "p"].all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_exact_concept_is_learned_though_its_rules_cost_more_than_their_errors(seed):
+    X, y = datasets.monks(2)
+    random = np.random.default_rng(seed)
+    kept = random.permutation(len(y))[:345]
+    assert GABIL(random_state=seed).fit(X[kept], y[kept]).score(X, y) > 0.97
+    assert len(GABIL(random_state=seed).fit(X[kept], random.permutation(y[kept])).rules_) == 0

@@ -36,6 +36,11 @@ cdef int N_OTHERS_LARGE = 4
 cdef double PATIENCE_FOR_VARIETY = 3
 # The lists that the first generation builds from nothing. Each costs as much as many mutations.
 cdef int N_BUILT = 4
+# A list of many rules can be nearly exact and still cost a little more than having none. So the answer takes the
+# last niche's lower parsimony if that niche's list, at that parsimony, saves this share of the answer's cost and this
+# many bits. Rules that fit noise save far less.
+cdef double CLEAR_SAVING = 1.0 / 3
+cdef double CLEAR_SAVING_BITS = 32
 
 
 cdef enum:
@@ -225,12 +230,23 @@ cdef class Guided(Evolution):
             self.judge(self.offspring)
         for niche in range(n_niches):
             self.merge_siblings(niche)
+        if self.last_niche_is_clearly_better():
+            self.objective_of[0] = self.objective_of[n_niches - 1]
+            self.marks[0] = self.cost_in(0, self.population.members)
         for niche in range(self.n_answers()):
             for i in range(n_niches):
                 self.admit(niche, self.population.members + i)
             for i in range(n):
                 self.admit(niche, self.offspring.members + i)
         return self.note_progress()
+
+    cdef bint last_niche_is_clearly_better(self) noexcept nogil:
+        if self.is_ladder or self.objective.has_floor or self.fitness is not None:
+            return False
+        cdef Py_ssize_t last = self.population.size - 1
+        cdef double cost = self.cost_in(last, self.population.members)
+        cdef double saving = cost - self.cost_in(last, self.population.members + last)
+        return saving >= max(CLEAR_SAVING * cost, 256 * CLEAR_SAVING_BITS)
 
     cdef bint has_progressed(self, Py_ssize_t niche) noexcept nogil:
         cdef double cost = self.cost_in(niche, self.population.members + niche)
