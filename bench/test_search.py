@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from misses import KNOWN_MISS
 from peers import JRip
 
 from gabil import GABIL, datasets
@@ -23,7 +24,7 @@ def test_multiplexer(benchmark, note, k, n_rows):
         assert theirs >= 20 * seconds
 
 
-@pytest.mark.xfail(reason="a known miss; see docs/benchmarks.md")
+@KNOWN_MISS
 def test_the_70_bit_multiplexer(note):
     """Each seed draws other rows, and starts another search."""
     new_rows, accuracies, seconds = datasets.multiplexer(6, 100_000, random_state=99), [], []

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 import streams
+from misses import KNOWN_MISS
 from river import checks
 from test_search import status_bytes
 
@@ -16,7 +17,6 @@ from gabil.river import RiverClassifier
 
 SEEDS = range(3)
 TARGETS = {"stagger": 94, "sea": 84.5, "agrawal": 88}
-KNOWN_MISS = pytest.mark.xfail(reason="a known miss; see docs/streams.md")
 learners = pytest.mark.parametrize("kind", [GABIL, AGABIL, RuleScorer], ids=["list", "adaptive", "scorecard"])
 
 
