@@ -83,6 +83,8 @@ _ZONED = "timestamp[us, tz=Asia/Tokyo]"
 
 @contextmanager
 def in_postgres(table):
+    if os.name == "nt":
+        pytest.skip("the server is reached through a Unix socket")
     on_path = shutil.which("pg_ctl")
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), reverse=True), *filter(None, [on_path])]
     if not found:
