@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from numpydoc.validate import validate
+from numpydoc.validate import Validator, validate
 from surface import names_in_results, public_objects
 
 # numpydoc's codes for what a reader would miss. Its other checks are of style.
@@ -23,7 +23,9 @@ NAMES = [name for name, thing in public_objects().items() if not isinstance(thin
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_docstring_is_complete(name):
+def test_the_docstring_is_complete(name, monkeypatch):
+    # From Python 3.13 on, the search for this line goes wrong for a class that sets its `__module__`.
+    monkeypatch.setattr(Validator, "source_file_def_line", None)
     assert [message for code, message in validate(name)["errors"] if code in FAULTS] == []
 
 
