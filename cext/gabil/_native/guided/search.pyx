@@ -53,7 +53,7 @@ cdef class Guided(Evolution):
     cdef list editors, objectives
     cdef PyObject** editor_of      # per thread
     cdef PyObject** objective_of   # per niche
-    cdef Objective objective       # that of the answer
+    cdef Objective objective       # the answer's at the start; objective_of[0] may later have a lower parsimony
     cdef ListEditor editor         # that of the thread which runs the search
     cdef Interactions interactions  # None if none were found
     cdef Population spare
